@@ -1,0 +1,16 @@
+#include "cure.h"
+
+void cure_label_nodes(const double *merges, size_t n_merges, size_t n_leaves, int32_t *labels) {
+    size_t n_nodes = n_leaves + n_merges;
+    for (size_t node = 0; node < n_nodes; node++) labels[node] = 0;
+    for (size_t i = 0; i < n_merges; i++) {
+        labels[(size_t)merges[4 * i]] = labels[(size_t)merges[4 * i + 1]] = -1;
+    }
+    int32_t n_roots = 0;
+    for (size_t node = 0; node < n_nodes; node++) {
+        if (labels[node] == 0) labels[node] = n_roots++;
+    }
+    for (size_t i = n_merges; i-- > 0;) {
+        labels[(size_t)merges[4 * i]] = labels[(size_t)merges[4 * i + 1]] = labels[n_leaves + i];
+    }
+}

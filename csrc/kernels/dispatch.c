@@ -1,0 +1,36 @@
+#include "kernels.h"
+
+#if !defined(CURE_X86_64)
+
+cure_vector_path cure_widest_path(void) { return CURE_PORTABLE; }
+
+#elif defined(_MSC_VER)
+
+#include <windows.h>
+
+cure_vector_path cure_widest_path(void) {
+    if (IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE)) return CURE_AVX512;
+    return IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE) ? CURE_AVX2 : CURE_PORTABLE;
+}
+
+#else
+
+cure_vector_path cure_widest_path(void) {
+    if (__builtin_cpu_supports("avx512f")) return CURE_AVX512;
+    return __builtin_cpu_supports("avx2") ? CURE_AVX2 : CURE_PORTABLE;
+}
+
+#endif
+
+const cure_kernels *cure_kernels_for(cure_vector_path path) {
+    switch (path) {
+#ifdef CURE_X86_64
+    case CURE_AVX512:
+        return &cure_avx512_kernels;
+    case CURE_AVX2:
+        return &cure_avx2_kernels;
+#endif
+    default:
+        return &cure_portable_kernels;
+    }
+}

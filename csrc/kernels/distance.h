@@ -1,0 +1,108 @@
+/* Gaps from the eight points or boxes of a tile to one point or box.
+ *
+ * Every gap folds the features in order. Rounding is monotone, so the gap between two boxes is
+ * never above the computed gap between points inside them, and pruning needs no tolerance. */
+
+typedef enum { EUCLIDEAN, MANHATTAN, CHEBYSHEV, MINKOWSKI } norm_kind;
+
+/* Kernels are inlined with a constant norm, and often with a constant number of features. */
+typedef struct {
+    norm_kind norm;
+    size_t n_features;
+    double p;
+} geometry;
+
+/* What measuring one tile adds to a watch. */
+CURE_INLINE size_t tile_work(geometry space) {
+    return space.norm == MINKOWSKI ? 64 * space.n_features : 8 + space.n_features;
+}
+
+/* For a general p this gives the largest difference, which is a cheap lower bound. */
+CURE_INLINE lanes fold(geometry space, lanes total, lanes difference) {
+    switch (space.norm) {
+    case EUCLIDEAN:
+        return lanes_add(total, lanes_mul(difference, difference));
+    case MANHATTAN:
+        return lanes_add(total, lanes_abs(difference));
+    default:
+        return lanes_max(total, lanes_abs(difference));
+    }
+}
+
+/* Dividing by the largest difference keeps the powers in range, however large p is. */
+static void finish_minkowski(geometry space, const double *tile, const double *point, size_t stride,
+                             unsigned wanted, double *gaps) {
+    for (; wanted; wanted &= wanted - 1) {
+        unsigned lane = cure_lowest_bit(wanted);
+        double largest = gaps[lane], total = 0;
+        if (largest == 0 || largest > DBL_MAX) continue;
+        for (size_t i = 0; i < space.n_features; i++) {
+            double difference = fabs(tile[i * CURE_LANES + lane] - point[i * stride]);
+            total += difference == largest ? 1 : pow(difference / largest, space.p);
+        }
+        gaps[lane] = largest * pow(total, 1 / space.p);
+    }
+}
+
+/* A gap above `limit` may be replaced by a smaller value that is still above it. */
+CURE_INLINE lanes gaps_to_point(geometry space, const double *tile, const double *point,
+                                size_t stride, lanes limit) {
+    lanes total = lanes_all(0);
+    for (size_t i = 0; i < space.n_features; i++) {
+        lanes values = lanes_load(tile + i * CURE_LANES);
+        total = fold(space, total, lanes_sub(values, lanes_all(point[i * stride])));
+    }
+    if (space.norm != MINKOWSKI) return total;
+    _Alignas(CURE_CACHE_LINE) double gaps[CURE_LANES];
+    lanes_store(gaps, total);
+    finish_minkowski(space, tile, point, stride, lanes_at_most(total, limit), gaps);
+    return lanes_load(gaps);
+}
+
+/* The gaps to the nearest of points [first, end) of a run of tiles; `limit` is as above. */
+CURE_INLINE lanes gaps_to_nearest(geometry space, const double *tile, const double *points,
+                                  size_t first, size_t end, lanes limit) {
+    lanes nearest = lanes_all(INFINITY);
+    /* One sum at a time would wait on its own additions, so long sums go in twos. */
+    for (; space.norm != MINKOWSKI && space.n_features > 2 && first + 1 < end; first += 2) {
+        const double *a = points + cure_tile_offset(first, space.n_features);
+        const double *b = points + cure_tile_offset(first + 1, space.n_features);
+        lanes to_a = lanes_all(0), to_b = lanes_all(0);
+        for (size_t i = 0; i < space.n_features * CURE_LANES; i += CURE_LANES) {
+            lanes values = lanes_load(tile + i);
+            to_a = fold(space, to_a, lanes_sub(values, lanes_all(a[i])));
+            to_b = fold(space, to_b, lanes_sub(values, lanes_all(b[i])));
+        }
+        nearest = lanes_min(nearest, lanes_min(to_a, to_b));
+    }
+    for (; first < end; first++) {
+        const double *point = points + cure_tile_offset(first, space.n_features);
+        lanes gaps = gaps_to_point(space, tile, point, CURE_LANES, lanes_min(limit, nearest));
+        nearest = lanes_min(nearest, gaps);
+    }
+    return nearest;
+}
+
+typedef struct {
+    const double *low, *high;
+    size_t stride;
+} box;
+
+/* Lower bounds on the gaps from the boxes of a k-d tree node to anything in `query`. */
+CURE_INLINE lanes gaps_to_box(geometry space, const double *node, box query) {
+    const double *highs = node + space.n_features * CURE_LANES;
+    lanes zero = lanes_all(0), total = zero;
+    for (size_t i = 0; i < space.n_features; i++) {
+        lanes low = lanes_load(node + i * CURE_LANES), high = lanes_load(highs + i * CURE_LANES);
+        lanes above = lanes_sub(low, lanes_all(query.high[i * query.stride]));
+        lanes below = lanes_sub(lanes_all(query.low[i * query.stride]), high);
+        total = fold(space, total, lanes_max(lanes_max(above, below), zero));
+    }
+    return total;
+}
+
+/* The first lane in a non-empty mask that holds the smallest value in it. */
+CURE_INLINE unsigned smallest_lane(lanes values, unsigned mask) {
+    double smallest = lanes_smallest(lanes_keep(values, mask, INFINITY));
+    return cure_lowest_bit(lanes_at_most(values, lanes_all(smallest)) & mask);
+}

@@ -1,0 +1,106 @@
+/* Picking scattered points: first the member farthest from the mean, then each time the member
+ * farthest from its nearest pick. Of equally far members, the one with the lowest coordinates.
+ *
+ * When a big cluster swallows a small one, its picks seldom change. For as long as they come out
+ * as before, its other members have already lost to them once, and are left dormant. */
+
+typedef struct {
+    double *members;
+    double *gaps; /* From each member to its nearest pick; negative for picks and spare lanes. */
+    size_t n_tiles;
+    size_t dormant_first, dormant_end; /* Tiles. */
+} scattering;
+
+CURE_INLINE size_t next_awake(const scattering *state, size_t tile) {
+    return tile + 1 == state->dormant_first ? state->dormant_end : tile + 1;
+}
+
+CURE_INLINE double *member_at(geometry space, const scattering *state, size_t position) {
+    return state->members + cure_tile_offset(position, space.n_features);
+}
+
+CURE_INLINE bool has_lower_coordinates(geometry space, const double *a, const double *b) {
+    for (size_t i = 0; i < space.n_features * CURE_LANES; i += CURE_LANES) {
+        if (a[i] != b[i]) return a[i] < b[i];
+    }
+    return false;
+}
+
+/* Lowers the gaps of the members that are awake to those from `point`; returns the farthest. */
+CURE_INLINE size_t farthest_after(geometry space, scattering *state, const double *point,
+                                  size_t stride) {
+    lanes largest = lanes_all(0);
+    for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
+        lanes gaps = lanes_load(state->gaps + tile * CURE_LANES);
+        const double *members = member_at(space, state, tile * CURE_LANES);
+        gaps = lanes_min(gaps, gaps_to_point(space, members, point, stride, gaps));
+        lanes_store(state->gaps + tile * CURE_LANES, gaps);
+        largest = lanes_max(largest, gaps);
+    }
+    largest = lanes_all(lanes_largest(largest));
+
+    size_t farthest = SIZE_MAX;
+    for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
+        unsigned ties = lanes_at_most(largest, lanes_load(state->gaps + tile * CURE_LANES));
+        for (; ties; ties &= ties - 1) {
+            size_t member = tile * CURE_LANES + cure_lowest_bit(ties);
+            if (farthest == SIZE_MAX ||
+                has_lower_coordinates(space, member_at(space, state, member),
+                                      member_at(space, state, farthest))) {
+                farthest = member;
+            }
+        }
+    }
+    return farthest;
+}
+
+CURE_INLINE void forget_gaps(scattering *state, size_t n_members) {
+    lanes unknown = lanes_all(INFINITY);
+    for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
+        lanes_store(state->gaps + tile * CURE_LANES,
+                    lanes_keep(unknown, cure_lanes_in_use(tile, n_members), -1));
+    }
+}
+
+CURE_INLINE void wake(geometry space, scattering *state, size_t n_picks, cure_watch *watch) {
+    for (size_t tile = state->dormant_first; tile < state->dormant_end; tile++) {
+        const double *members = member_at(space, state, tile * CURE_LANES);
+        lanes_store(
+            state->gaps + tile * CURE_LANES,
+            gaps_to_nearest(space, members, state->members, 0, n_picks, lanes_all(DBL_MAX)));
+        if (!cure_spend(watch, n_picks * tile_work(space))) return;
+    }
+    state->dormant_first = state->dormant_end = 0;
+}
+
+CURE_INLINE void make_pick(geometry space, scattering *state, size_t pick, size_t member) {
+    double *a = member_at(space, state, pick), *b = member_at(space, state, member);
+    for (size_t i = 0; i < space.n_features * CURE_LANES; i += CURE_LANES) {
+        double held = a[i];
+        a[i] = b[i];
+        b[i] = held;
+    }
+    state->gaps[member] = state->gaps[pick];
+    state->gaps[pick] = -1;
+}
+
+CURE_INLINE void scatter(geometry space, const cure_forest *forest, cure_cluster *cluster,
+                         size_t n_settled, cure_watch *watch) {
+    size_t n_picks = forest->rules.n_representatives, n_members = cluster->n_members;
+    scattering state = {cluster->members, forest->member_gaps, cure_tiles_for(n_members), 0, 0};
+    forget_gaps(&state, n_members);
+    size_t farthest = farthest_after(space, &state, cluster->mean, 1);
+
+    if (farthest == 0 && cure_tiles_for(n_picks) < n_settled / CURE_LANES) {
+        state.dormant_first = cure_tiles_for(n_picks);
+        state.dormant_end = n_settled / CURE_LANES;
+    }
+    forget_gaps(&state, n_members);
+    make_pick(space, &state, 0, farthest);
+    for (size_t pick = 1; pick < n_picks; pick++) {
+        if (!cure_spend(watch, state.n_tiles * tile_work(space))) return;
+        farthest = farthest_after(space, &state, member_at(space, &state, pick - 1), CURE_LANES);
+        if (farthest != pick && pick + 1 < n_picks) wake(space, &state, pick, watch);
+        make_pick(space, &state, pick, farthest);
+    }
+}

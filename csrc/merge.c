@@ -1,0 +1,106 @@
+/* The merge loop.
+ *
+ * After each merge the paper scans all clusters to mend their pointers to their closest cluster.
+ * Here only the new cluster searches. Invariant: no pair of live clusters comes before the pair
+ * that its younger member has queued, because that member's search saw both as they still are.
+ * So if both clusters of the first pair are alive, they are the closest pair; if not, the one that
+ * queued it searches again. */
+#include <stdlib.h>
+
+#include "kernels/kernels.h"
+#include "queue.h"
+#include "watch.h"
+
+struct cure_merger {
+    cure_forest forest;
+    cure_queue queue;
+    size_t n_merges;
+};
+
+static void queue_with_closest(cure_merger *merger, int32_t id, cure_watch *watch) {
+    cure_forest *forest = &merger->forest;
+    forest->kernels->find_closest(forest, (size_t)forest->slot_of[id], &forest->scratch, watch);
+    cure_queue_push(&merger->queue, cure_with_id(forest, id));
+}
+
+/* The live cluster that queued the pair, or NULL. */
+static const cure_cluster *owner_of(const cure_forest *forest, cure_pair pair) {
+    const cure_cluster *older = cure_with_id(forest, pair.older);
+    const cure_cluster *younger = cure_with_id(forest, pair.younger);
+    if (older && older->closest == pair.younger) return older;
+    return younger && younger->closest == pair.older ? younger : NULL;
+}
+
+static void record_merge(cure_merger *merger, cure_pair pair, double height, double *merges) {
+    double *row = merges + 4 * merger->n_merges++;
+    row[0] = pair.older;
+    row[1] = pair.younger;
+    row[2] = height;
+    row[3] = cure_with_id(&merger->forest, pair.older)->size +
+             cure_with_id(&merger->forest, pair.younger)->size;
+}
+
+cure_status cure_merger_advance(cure_merger *merger, size_t n_clusters, double max_height,
+                                double *merges, cure_watch *watch) {
+    cure_forest *forest = &merger->forest;
+    while (forest->n_live > n_clusters && cure_spend(watch, 128)) {
+        cure_pair pair = cure_queue_pop(&merger->queue, forest, watch);
+        const cure_cluster *owner = owner_of(forest, pair);
+        if (!owner) continue;
+        if (!cure_with_id(forest, owner->closest)) {
+            queue_with_closest(merger, owner->id, watch);
+            continue;
+        }
+        double height = cure_distance_of(forest->space, owner->gap);
+        if (height > max_height) {
+            cure_queue_push(&merger->queue, owner);
+            break;
+        }
+        record_merge(merger, pair, height, merges);
+        int32_t merged = (int32_t)forest->n_ids;
+        cure_status status = cure_forest_merge(forest, pair.older, pair.younger, watch);
+        if (status != CURE_OK) return status;
+        queue_with_closest(merger, merged, watch);
+    }
+    return cure_watch_status(watch);
+}
+
+cure_status cure_merger_start(cure_merger **merger, cure_space space, cure_rules rules,
+                              cure_vector_path path, const cure_clusters *clusters,
+                              cure_watch *watch) {
+    *merger = malloc(sizeof **merger);
+    if (!*merger) return CURE_NO_MEMORY;
+    **merger = (cure_merger){
+        .forest = {.space = space, .rules = rules, .kernels = cure_kernels_for(path)}};
+    cure_status status = cure_forest_plant(&(*merger)->forest, clusters, watch);
+    return status == CURE_OK ? cure_queue_allocate(&(*merger)->queue, clusters->count) : status;
+}
+
+cure_status cure_merger_prepare(cure_merger *merger, size_t share, size_t n_shares,
+                                cure_watch *watch) {
+    const cure_forest *forest = &merger->forest;
+    size_t n_slots = forest->tree.n_slots, end = n_slots * (share + 1) / n_shares;
+    cure_scratch scratch;
+    cure_status status = cure_scratch_allocate(&scratch, forest);
+    for (size_t slot = n_slots * share / n_shares; slot < end && status == CURE_OK; slot++) {
+        forest->kernels->find_closest(forest, slot, &scratch, watch);
+        status = cure_watch_status(watch);
+    }
+    cure_scratch_free(&scratch);
+    return status;
+}
+
+size_t cure_merger_n_clusters(const cure_merger *merger) { return merger->forest.n_live; }
+
+size_t cure_merger_n_members(const cure_merger *merger) { return merger->forest.n_members; }
+
+void cure_merger_read(const cure_merger *merger, cure_clusters *clusters) {
+    cure_forest_read(&merger->forest, clusters);
+}
+
+void cure_merger_free(cure_merger *merger) {
+    if (!merger) return;
+    cure_forest_free(&merger->forest);
+    cure_queue_free(&merger->queue);
+    free(merger);
+}
