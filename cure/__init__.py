@@ -1,0 +1,48 @@
+"""CURE: hierarchical clustering with shrunk representatives, for data of any shape and size."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+if find_spec("cure._core") is None:
+    raise ImportError(
+        f"The compiled core is missing from {__path__[0]}. In a checkout, run `pip install -e .`; "
+        "to use an installed copy, start Python from another folder."
+    )
+
+from cure.hierarchy import cut, linkage
+from cure.sampling import chernoff_sample_size, reservoir_sample
+
+if TYPE_CHECKING:
+    from cure import datasets, plot, reference
+    from cure.estimator import CURE
+    from cure.tables import Table
+
+__all__ = [
+    "CURE",
+    "Table",
+    "chernoff_sample_size",
+    "cut",
+    "datasets",
+    "linkage",
+    "plot",
+    "reference",
+    "reservoir_sample",
+]
+
+# Loaded on first use: scikit-learn alone takes a second to import.
+_LAZY_CLASSES = {"CURE": "cure.estimator", "Table": "cure.tables"}
+
+
+def __getattr__(name: str) -> object:
+    if name in _LAZY_CLASSES:
+        return getattr(import_module(_LAZY_CLASSES[name]), name)
+    if name in __all__:
+        return import_module(f"cure.{name}")
+    raise AttributeError(f"module 'cure' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

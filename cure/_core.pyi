@@ -1,0 +1,47 @@
+from threading import Event
+
+from cure.arrays import Floats, Labels
+from cure.clusters import Clusters, Rules
+
+MAX_GRID_FEATURES: int
+VECTOR_PATHS: tuple[str, ...]  # Those that this CPU has. The last is the default.
+
+def use_vector_path(name: str) -> None:
+    """Make objects built from now on use this instruction set. For tests and benchmarks."""
+
+def stop_this_thread_on(event: Event) -> None:
+    """Once the event is set, this thread's calls into the core raise CancelledError."""
+
+def group_rows(rows: Floats) -> tuple[Labels, Labels]:
+    """Number the distinct rows. Return each row's number, and each number's first row."""
+
+def normalize_rows(rows: Floats) -> Floats:
+    """Scale rows to length 1, stopping before the first that is zero or not finite."""
+
+def label_leaves(merges: Floats, n_leaves: int) -> Labels:
+    """Return each leaf's cluster after the merges, with clusters numbered oldest first."""
+
+class Merger:
+    def __init__(self, clusters: Clusters, rules: Rules) -> None: ...
+    def prepare(self, share: int, n_shares: int) -> None:
+        """Find the closest neighbours of one share of the clusters. All shares precede advance."""
+    def advance(self, n_clusters: int, max_height: float) -> Floats:
+        """Merge down to `n_clusters` or up to `max_height`, and return all merges so far."""
+    def read(self) -> tuple[Labels, Floats, Labels, Floats]:
+        """Return the fields of the live Clusters."""
+
+class Index:
+    def __init__(self, points: Floats, p: float) -> None: ...
+    def neighbors(self, queries: Floats, k: int) -> tuple[Labels, Floats]:
+        """Return the k nearest points and their distances. Of equals, the lower index is first."""
+
+class Grid: ...
+
+class Labeling:
+    def __init__(
+        self, points: Index, scale: float, labels: Labels, reaches: Floats | None
+    ) -> None: ...
+    def survey(self, origin: Floats, width: float, cells_per_side: int) -> Grid:
+        """Work out ahead the labels of a cube of cells, given in the units of the points."""
+    def label(self, rows: Floats, labels: Labels, grid: Grid | None) -> int:
+        """Fill `labels` up to the first row that is not finite, and return how many that is."""

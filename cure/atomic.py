@@ -1,0 +1,30 @@
+"""Writing a file so that a failure leaves neither a partial file nor a damaged earlier one."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Give a file that takes the place of `path` once the block has ended without an error."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise ValueError(f"Cannot write to {path}: it is not a regular file.")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"Cannot write to {path}: its folder does not exist.")
+    draft = target.with_name(f".{uuid4().hex}.partial")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

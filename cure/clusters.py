@@ -1,0 +1,94 @@
+"""Clusters in flat arrays, and the call that has the core merge them."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cure import _core
+from cure.arrays import Floats, Labels, Mask
+from cure.execution import SERIAL, Execution
+from cure.validation import check_choice, check_integer, check_number
+
+MAX_REPRESENTATIVES = 100_000
+SCATTER_SOURCES = ("members", "representatives")
+
+_PROGRESS_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Rules:
+    """All that decides which clusters merge."""
+
+    n_representatives: int
+    shrink: float
+    scatter_from: str
+    p: float
+
+    @classmethod
+    def checked(cls, n_representatives: int, shrink: object, scatter_from: str, p: float) -> Self:
+        return cls(
+            check_integer("n_representatives", n_representatives, 1, MAX_REPRESENTATIVES),
+            check_number("shrink", shrink, 0, 1),
+            check_choice("scatter_from", scatter_from, SCATTER_SOURCES),
+            p,
+        )
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Clusters, oldest first. Those read from the core list their scattered points first."""
+
+    sizes: Labels
+    means: Floats
+    n_members: Labels  # How many distinct points each one still remembers.
+    members: Floats  # Each cluster's in turn.
+
+    @classmethod
+    def of_points(cls, coordinates: Floats, weights: Labels) -> Self:
+        return cls(weights, coordinates, np.ones(len(weights), np.int32), coordinates)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([part.sizes for part in parts]),
+            np.concatenate([part.means for part in parts]),
+            np.concatenate([part.n_members for part in parts]),
+            np.concatenate([part.members for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def select(self, kept: Mask) -> "Clusters":
+        members = self.members.compress(kept.repeat(self.n_members), axis=0)
+        means = self.means.compress(kept, axis=0)
+        return Clusters(self.sizes[kept], means, self.n_members[kept], members)
+
+
+def agglomerate(
+    clusters: Clusters,
+    rules: Rules,
+    n_clusters: int = 1,
+    max_height: float = math.inf,
+    execution: Execution = SERIAL,
+) -> tuple[Floats, Callable[[], Clusters]]:
+    """Merge until `n_clusters` are left or the closest pair is more than `max_height` apart.
+
+    Return the merges, as rows of a linkage matrix over `clusters`, and a function that gives the
+    clusters that are left.
+    """
+    merger = _core.Merger(clusters, rules)
+    n_shares = execution.count_shares(clusters.members.size)
+    n_merges = max(0, len(clusters) - n_clusters)
+    merges = np.empty((0, 4))
+    with execution.progress("merging", n_merges, "merges") as add_progress:
+        execution.map(lambda share: merger.prepare(share, n_shares), range(n_shares))
+        n_steps = _PROGRESS_STEPS if execution.verbose else 1
+        for step in range(1, n_steps + 1):
+            n_done = len(merges)
+            merges = merger.advance(len(clusters) - n_merges * step // n_steps, max_height)
+            add_progress(len(merges) - n_done)
+    return merges, lambda: Clusters(*merger.read())

@@ -1,0 +1,94 @@
+"""How a call runs: on how many threads, and whether it shows progress. No result depends on it.
+
+Threads live for one call, so a process can fork between calls and there is no global pool.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from threading import Event
+from typing import Self, TypeVar
+
+from cure import _core
+from cure.extras import needs_extra
+from cure.validation import check_flag, check_integer
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Starting threads costs about as much as searching for this many coordinates' neighbours.
+_VALUES_PER_THREAD = 8192
+
+
+@dataclass(frozen=True)
+class Execution:
+    n_threads: int = 1
+    verbose: bool = False
+
+    @classmethod
+    def from_options(cls, n_jobs: int | None, verbose: bool) -> Self:
+        """Read `n_jobs` as scikit-learn does: None is 1, -1 is every core, -2 all but one."""
+        n_threads = 1 if n_jobs is None else check_integer("n_jobs", n_jobs, -(2**31))
+        if n_threads == 0:
+            raise ValueError("n_jobs must not be 0; use 1 for one thread or -1 for every core.")
+        if n_threads < 0:
+            n_threads = max(1, _count_usable_cores() + 1 + n_threads)
+        return cls(n_threads, check_flag("verbose", verbose))
+
+    def count_shares(self, n_values: int) -> int:
+        """Say into how many tasks to split searches for this many coordinates."""
+        most = 4 * self.n_threads if self.n_threads > 1 else 1  # Several each evens out the load.
+        return max(1, min(most, n_values // _VALUES_PER_THREAD))
+
+    def map(self, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        with self.results(task, items) as results:
+            return list(results)
+
+    @contextmanager
+    def results(
+        self, task: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Iterator[Result]]:
+        """Give the results in order. Leaving the block stops whatever is still running."""
+        if min(self.n_threads, len(items)) <= 1:
+            yield map(task, items)
+            return
+        stop = Event()
+        pool = ThreadPoolExecutor(self.n_threads, "cure", _core.stop_this_thread_on, (stop,))
+        try:
+            futures = [pool.submit(task, item) for item in items][::-1]
+            yield (_await(futures.pop()) for _ in items)
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+
+    @contextmanager
+    def progress(
+        self, step: str, total: int | None, unit: str
+    ) -> Iterator[Callable[[int], object]]:
+        """Give a function that adds to the step's progress bar."""
+        if not self.verbose:
+            yield lambda _: None
+            return
+        with needs_extra("progress", "Showing progress"):
+            from tqdm.auto import tqdm
+        in_thousands = total is None or total >= 1000
+        with tqdm(desc=step, total=total, unit=f" {unit}", unit_scale=in_thousands) as bar:
+            yield bar.update
+
+
+SERIAL = Execution()
+
+
+def _await(future: Future[Result]) -> Result:
+    # On Windows, only a wait with a timeout notices Ctrl-C.
+    while not future.done():
+        wait([future], timeout=0.05)
+    return future.result()
+
+
+def _count_usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,84 @@
+"""A clustering under way: the merges so far, and the clusters that may still merge.
+
+Partitions and outlier phases stop the merge loop, drop or gather clusters, and start it again.
+A Forest keeps one numbering through all of that, SciPy's: leaves first, then one node a merge.
+A dropped cluster stays behind as a root that never merges.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from cure.arrays import Floats, Indices, Mask
+from cure.clusters import Clusters, Rules, agglomerate
+from cure.execution import SERIAL, Execution
+from cure.points import Points
+
+
+@dataclass(frozen=True)
+class Forest:
+    n_leaves: int
+    merges: Floats
+    clusters: Clusters
+    roots: Indices  # The node of each of `clusters`.
+
+    @classmethod
+    def of_points(cls, points: Points) -> Self:
+        clusters = Clusters.of_points(points.coordinates, points.weights)
+        return cls(len(points), np.empty((0, 4)), clusters, np.arange(len(points)))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Gather forests that grew from disjoint leaves of one numbering."""
+        n_leaves = parts[0].n_leaves
+        merges = np.concatenate([part.merges for part in parts])
+        roots, start = [], 0
+        for part in parts:
+            children = merges[start : start + len(part.merges), :2]
+            children += start * (children >= n_leaves)
+            roots.append(part.roots + start * (part.roots >= n_leaves))
+            start += len(part.merges)
+        clusters = Clusters.concatenate([part.clusters for part in parts])
+        return cls(n_leaves, merges, clusters, np.concatenate(roots))
+
+    def __len__(self) -> int:
+        return len(self.roots)
+
+    def select(self, kept: Mask) -> Self:
+        if kept.all():
+            return self
+        return replace(self, clusters=self.clusters.select(kept), roots=self.roots[kept])
+
+    def grow(
+        self, rules: Rules, n_clusters: int, max_height: float, execution: Execution = SERIAL
+    ) -> Self:
+        """Merge until `n_clusters` are left or the closest pair is more than `max_height` apart."""
+        if len(self) <= n_clusters:
+            return self
+        merges, read = agglomerate(self.clusters, rules, n_clusters, max_height, execution)
+        is_root = np.ones(len(self) + len(merges), bool)
+        is_root[merges[:, :2].astype(np.intp)] = False
+        roots = self._nodes(len(merges))[is_root]
+        return replace(self, merges=self._followed_by(merges), clusters=read(), roots=roots)
+
+    def finish(
+        self, rules: Rules, max_height: float = math.inf, execution: Execution = SERIAL
+    ) -> Floats:
+        """Merge to the end, or up to `max_height`, and return all merges."""
+        if len(self) <= 1:
+            return self.merges
+        return self._followed_by(agglomerate(self.clusters, rules, 1, max_height, execution)[0])
+
+    def _nodes(self, n_merges: int) -> Indices:
+        """Translate the core's numbering, which starts afresh on each run, to ours."""
+        first_new = self.n_leaves + len(self.merges)
+        return np.concatenate([self.roots, np.arange(first_new, first_new + n_merges)])
+
+    def _followed_by(self, merges: Floats) -> Floats:
+        if len(self) == self.n_leaves:
+            return merges
+        merges[:, :2] = self._nodes(len(merges))[merges[:, :2].astype(np.intp)]
+        return np.concatenate([self.merges, merges])

@@ -1,0 +1,99 @@
+"""One tree of the sample: partitions, their second pass, and outlier phase 1 on the way."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cure.arrays import Floats
+from cure.clusters import Rules
+from cure.execution import SERIAL, Execution
+from cure.forest import Forest
+from cure.outliers import drop_small_clusters
+from cure.points import Points
+from cure.settings import Settings
+
+# The paper's guard against a partition merging across clusters: never go below 3k.
+_SPARE_FACTOR = 3
+
+
+def grow_trees(
+    points: Points,
+    rules: Rules,
+    prune_sizes: Sequence[int],
+    settings: Settings,
+    execution: Execution = SERIAL,
+) -> Iterator[Floats]:
+    """Yield all merges of one tree for each of `prune_sizes`, sharing what comes before pruning."""
+    plan = _Plan(points, rules, settings)
+    whole = Forest.of_points(points)
+    if settings.n_partitions == 1:
+        if any(prune_sizes):
+            whole = plan.grow_to_phase_one(whole, execution)
+        for prune_size in prune_sizes:
+            yield plan.second_pass(whole, prune_size, execution)
+        return
+
+    parts = _split(whole, settings)
+    for prune_size in prune_sizes:
+        survivors = plan.first_pass(parts, prune_size, execution)
+        yield plan.second_pass(Forest.join(survivors), prune_size, execution)
+
+
+def _split(whole: Forest, settings: Settings) -> list[Forest]:
+    """Deal the points out at random, since the rows may be sorted by cluster."""
+    generator = np.random.default_rng([settings.seed, settings.n_partitions])
+    partition_of = generator.permutation(len(whole)) % settings.n_partitions
+    return [whole.select(partition_of == partition) for partition in range(settings.n_partitions)]
+
+
+@dataclass
+class _Plan:
+    points: Points
+    rules: Rules
+    settings: Settings
+
+    def __post_init__(self) -> None:
+        self.fewest = self.settings.n_clusters or 1
+        self.max_height = self.points.core_threshold(self.settings.distance_threshold)
+        self.max_partition_height = min(
+            self.max_height, self.points.core_threshold(self.settings.partition_threshold)
+        )
+
+    def phase_one_count(self, n_points: int) -> int:
+        return max(self.fewest, math.ceil(n_points * self.settings.prune_at))
+
+    def first_pass(
+        self, parts: list[Forest], prune_size: int, execution: Execution
+    ) -> list[Forest]:
+        def reduce(part: Forest) -> Forest:
+            reduced = math.ceil(len(part) / self.settings.partition_reduction)
+            target = max(reduced, _SPARE_FACTOR * self.fewest)
+            if prune_size and (count := self.phase_one_count(len(part))) >= target:
+                part = part.grow(self.rules, count, self.max_partition_height)
+                if len(part) <= count:
+                    part = drop_small_clusters(part, prune_size)
+            return part.grow(self.rules, target, self.max_partition_height)
+
+        survivors = []
+        with (
+            execution.progress("partitions", len(parts), "partitions") as add_progress,
+            execution.results(reduce, parts) as results,
+        ):
+            for part in results:
+                survivors.append(part)
+                add_progress(1)
+        return survivors
+
+    def grow_to_phase_one(self, forest: Forest, execution: Execution) -> Forest:
+        count = self.phase_one_count(len(self.points))
+        return forest.grow(self.rules, count, self.max_height, execution)
+
+    def second_pass(self, forest: Forest, prune_size: int, execution: Execution) -> Floats:
+        # Partitions that stopped short of phase 1 still hold their small clusters.
+        if prune_size:
+            forest = self.grow_to_phase_one(forest, execution)
+            if len(forest) <= self.phase_one_count(len(self.points)):
+                forest = drop_small_clusters(forest, prune_size)
+        return forest.finish(self.rules, self.max_height, execution)

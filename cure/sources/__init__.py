@@ -1,0 +1,1 @@
+"""Arrays, files and Dask collections: three sources of rows under one pipeline."""

@@ -1,0 +1,116 @@
+"""The model file: a compressed .npz of plain arrays, with no pickle. docs/reference.md lists them.
+
+Every release must open the files of every earlier one. To change the layout, raise
+FORMAT_VERSION, migrate older files in `load_model`, and add a fixture to tests/models.
+"""
+
+import json
+import math
+import os
+import zipfile
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.lib.npyio import NpzFile
+from numpy.typing import NDArray
+
+from cure.atomic import replacing
+from cure.labeling import Labeler
+from cure.model import Model
+from cure.points import MAX_COORDINATE
+from cure.settings import Parameters, check_parameters
+
+FORMAT_VERSION = 1
+
+_FACTS = ("parameters", "feature_names", "shrink", "prune_size", "min_cluster_size")
+_SIGNS_OF_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    arrays: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "facts": json.dumps({name: getattr(model, name) for name in _FACTS}),
+        "scale": model.labeler.scale,
+        "points": model.labeler.points,
+        "point_labels": model.labeler.labels,
+        "centers": model.centers,
+        "sample_indices": model.sample_indices,
+    }
+    if model.territory:
+        arrays |= {"dense_points": model.territory.points, "reaches": model.territory.reaches}
+    with replacing(path) as file:
+        np.savez_compressed(file, **arrays)
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    with open(path, "rb") as file:
+        try:
+            archive = NpzFile(file, allow_pickle=False)
+            version = int(_read(archive, "format_version", np.int64, ()))
+            if version <= FORMAT_VERSION:
+                return _read_model(archive)
+        except _SIGNS_OF_DAMAGE as error:
+            raise ValueError(f"{path} is damaged, or is not a CURE model: {error}") from error
+    raise ValueError(
+        f"{path} has model format {version}, and this release reads up to {FORMAT_VERSION}. "
+        "Upgrade cure-clustering."
+    )
+
+
+def _read_model(archive: NpzFile) -> Model:
+    """The core trusts its buffers, so every shape and range is checked here."""
+    facts = json.loads(str(archive["facts"]))
+    settings = check_parameters(Parameters(**facts["parameters"]))
+    centers = _read(archive, "centers", np.float64, (None, None))
+    n_clusters, n_features = centers.shape
+    width = settings.metric.embed(np.ones((1, n_features))).shape[1]
+    scale = float(_read(archive, "scale", np.float64, (), low=math.ulp(0)))
+
+    def read_points(name: str) -> NDArray[np.float64]:
+        return _read(archive, name, np.float64, (None, width), -MAX_COORDINATE, MAX_COORDINATE)
+
+    points = read_points("points")
+    labels = _read(archive, "point_labels", np.int32, (len(points),), 0, n_clusters - 1)
+    territory = None
+    if settings.mark_outliers:
+        dense = read_points("dense_points")
+        reaches = _read(archive, "reaches", np.float64, (len(dense),), low=0)
+        territory = Labeler(settings.metric, scale, dense, np.zeros(len(dense), np.int32), reaches)
+    names = facts["feature_names"]
+    if names is not None and len(names) != n_features:
+        raise ValueError("feature_names has the wrong length")
+    return Model(
+        labeler=Labeler(settings.metric, scale, points, labels),
+        territory=territory,
+        centers=centers,
+        sample_indices=_read(archive, "sample_indices", np.int64, (None,)),
+        **{name: facts[name] for name in _FACTS} | {"feature_names": names and tuple(names)},
+    )
+
+
+def _read(
+    archive: NpzFile,
+    name: str,
+    dtype: type,
+    shape: tuple[int | None, ...],
+    low: float = -np.finfo(float).max,
+    high: float = np.finfo(float).max,
+) -> NDArray[Any]:
+    """Read a non-empty array. None in `shape` allows any length."""
+    array: NDArray[Any] = archive[name].astype(dtype, order="C", casting="safe")
+    lengths = zip(shape, array.shape, strict=False)
+    if array.ndim != len(shape) or not array.size or any(a not in (None, b) for a, b in lengths):
+        raise ValueError(f"{name} has the wrong shape")
+    if not low <= array.min() <= array.max() <= high:
+        raise ValueError(f"{name} has a value out of range")
+    return array
