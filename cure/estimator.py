@@ -131,6 +131,7 @@ class CURE(ClusterMixin, BaseEstimator, Parameters):  # type: ignore[misc]
         self.prune_size_ = model.prune_size
         self.min_cluster_size_ = model.min_cluster_size
         self.n_features_in_ = model.n_features
-        vars(self).pop("feature_names_in_", None)
         if model.feature_names:
             self.feature_names_in_ = np.array(model.feature_names, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_

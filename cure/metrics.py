@@ -77,7 +77,7 @@ class Haversine(Metric):
     def embed(self, rows: Floats, first_row: int = 0) -> Floats:
         if rows.shape[1] != 2:
             raise ValueError(
-                f"The haversine metric needs 2 columns, latitude and longitude, not {rows.shape[1]}."
+                f"Haversine needs 2 columns, latitude and longitude, not {rows.shape[1]}."
             )
         latitude, longitude = rows.T
         in_range = (abs(latitude) <= self._LIMITS[0]) & (abs(longitude) <= self._LIMITS[1])

@@ -94,7 +94,11 @@ def _read_model(archive: NpzFile) -> Model:
         territory=territory,
         centers=centers,
         sample_indices=_read(archive, "sample_indices", np.int64, (None,)),
-        **{name: facts[name] for name in _FACTS} | {"feature_names": names and tuple(names)},
+        parameters=settings.parameters,
+        feature_names=names and tuple(names),
+        shrink=facts["shrink"],
+        prune_size=facts["prune_size"],
+        min_cluster_size=facts["min_cluster_size"],
     )
 
 
