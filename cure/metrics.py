@@ -14,6 +14,17 @@ _EXPONENTS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": math.inf}
 METRICS = (*_EXPONENTS, "minkowski", "cosine", "haversine")
 
 
+class BadRowError(ValueError):
+    """A row with no place in the metric. A caller that knows more of its position can reword it."""
+
+    def __init__(self, row: int, fault: str) -> None:
+        super().__init__(row, fault)
+        self.row, self.fault = row, fault
+
+    def __str__(self) -> str:
+        return f"Row {self.row} {self.fault}"
+
+
 @dataclass(frozen=True)
 class Metric:
     """An Lp metric, and the way from a user's rows to the core's points and back."""
@@ -35,10 +46,10 @@ class Metric:
     def reject(self, rows: Floats, row: int, first_row: int) -> NoReturn:
         values = rows[row]
         if np.isfinite(values).all():
-            raise ValueError(f"Row {first_row + row} {self._fault(values)}")
+            raise BadRowError(first_row + row, self._fault(values))
         column = int(np.isfinite(values).argmin())
         value = "NaN or a masked value" if np.isnan(values[column]) else "infinity"
-        raise ValueError(f"Row {first_row + row} contains {value}, in column {column}.")
+        raise BadRowError(first_row + row, f"contains {value}, in column {column}.")
 
     def _fault(self, values: Floats) -> str:
         return f"has no {self.name} distance to other rows."
