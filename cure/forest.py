@@ -78,7 +78,7 @@ class Forest:
         return np.concatenate([self.roots, np.arange(first_new, first_new + n_merges)])
 
     def _followed_by(self, merges: Floats) -> Floats:
-        if len(self) == self.n_leaves:
+        if len(self) == self.n_leaves and np.array_equal(self.roots, np.arange(len(self))):
             return merges
         merges[:, :2] = self._nodes(len(merges))[merges[:, :2].astype(np.intp)]
         return np.concatenate([self.merges, merges])
