@@ -1,0 +1,61 @@
+"""Reading blocks in order, on threads that stay a little ahead of whoever uses them."""
+
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing
+
+import numpy as np
+
+from cure.arrays import Floats
+from cure.tables.base import BLOCK_VALUES, Job, TableFile
+
+_MOST_THREADS = 4  # Each holds a block, and one thread that reads the file cannot feed more.
+
+
+def read_blocks(files: Sequence[TableFile], n_threads: int = 1) -> Generator[Floats, None, None]:
+    """Yield the rows of the files in blocks, none empty. Close it to end the threads early."""
+    jobs = (job for file in files for job in file.jobs())
+    with closing(jobs), closing(_run(jobs, min(n_threads, _MOST_THREADS))) as blocks:
+        yield from _join_small(blocks)
+    for file in files:
+        file.check_unchanged()
+
+
+def _run(jobs: Iterator[Job], n_threads: int) -> Generator[Floats, None, None]:
+    if n_threads == 1:
+        yield from (job() for job in jobs)
+        return
+    reader, workers = ThreadPoolExecutor(1, "cure"), ThreadPoolExecutor(n_threads, "cure")
+    pending: deque[Future[Floats | None]] = deque()
+    try:
+        while True:
+            while len(pending) <= n_threads:
+                pending.append(workers.submit(_finish, reader.submit(lambda: next(jobs, None))))
+            while not pending[0].done():  # On Windows, only a wait with a timeout notices Ctrl-C.
+                wait([pending[0]], timeout=0.05)
+            if (block := pending.popleft().result()) is None:
+                return
+            yield block
+    finally:
+        reader.shutdown(cancel_futures=True)
+        workers.shutdown(cancel_futures=True)
+
+
+def _finish(next_job: Future[Job | None]) -> Floats | None:
+    job = next_job.result()
+    return job() if job else None
+
+
+def _join_small(blocks: Iterable[Floats]) -> Iterator[Floats]:
+    """Labelling has a cost for each block, which chunks of text and small files would multiply."""
+    held: list[Floats] = []
+    n_values = 0
+    for block in filter(len, blocks):
+        held.append(block)
+        n_values += block.size
+        if n_values >= BLOCK_VALUES // 2:
+            yield np.concatenate(held) if len(held) > 1 else block
+            held, n_values = [], 0
+    if held:
+        yield np.concatenate(held)
