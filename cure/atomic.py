@@ -9,14 +9,24 @@ from typing import BinaryIO
 from uuid import uuid4
 
 
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Give a file that takes the place of `path` once the block has ended without an error."""
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
+def check_writable(path: str | os.PathLike[str]) -> Path:
+    """Return the file that `replacing` would replace, behind any links, or say why it cannot."""
+    target = Path(os.path.realpath(path))
+    if os.path.lexists(target) and not target.is_file():
         raise ValueError(f"Cannot write to {path}: it is not a regular file.")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write to {path}: its folder does not exist.")
+    if not os.access(target.parent, os.W_OK):
+        raise PermissionError(f"Cannot write to {path}: its folder is read-only.")
+    if target.exists() and not os.access(target, os.W_OK):  # Renaming would not mind.
+        raise PermissionError(f"Cannot write to {path}: it is read-only.")
+    return target
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Give a file that takes the place of `path` once the block has ended without an error."""
+    target = check_writable(path)
     draft = target.with_name(f".{uuid4().hex}.partial")
     try:
         with draft.open("xb") as file:
