@@ -13,27 +13,28 @@ from cure.arrays import Floats, Indices
 Names: TypeAlias = tuple[str, ...]
 
 _PIECE_VALUES = 1 << 19
+_NOT_REAL = (str, bytes, complex, np.complexfloating, np.datetime64, np.timedelta64)
 
 
 class ArrayRows:
-    """A 2-D array-like, or a pandas or Polars frame, of real numbers. It may have no rows."""
+    """A 2-D array-like, or a pandas or Polars frame, of real numbers. It may have no rows.
 
-    def __init__(self, data: Any) -> None:
-        if hasattr(data, "nnz"):
-            raise TypeError("Sparse input is not supported, because means are dense. Use toarray.")
+    If it names its columns, and `columns` are given, it is read as those, in that order.
+    """
+
+    def __init__(self, data: Any, columns: Names | None = None) -> None:
+        if is_dask(data):
+            raise TypeError("This needs its rows in memory. Use CURE.fit, or call compute first.")
         self._library = _frame_library(data)
-        self.feature_names: Names | None = None
+        self._data: Any = data if self._library else _as_matrix(data)
+        # Selecting from a pandas frame may copy it, so that too is done a piece at a time.
+        self._selection = choose_columns(data, columns) if self._library else None
+        no_rows = self._slice(slice(0))
+        self.feature_names = text_names(no_rows.columns) if self._library else None
+        self.n_features: int = no_rows.shape[1]
+        check_has_features((len(self), self.n_features))
         if self._library:
-            self.feature_names = text_names(data.columns)
-            check_column_types(data)
-        else:
-            data = _as_matrix(data)
-        self._data = data
-        self.n_features: int = data.shape[1]
-        if not self.n_features:
-            raise ValueError(
-                f"Found 0 feature(s) (shape={data.shape}) while a minimum of 1 is required."
-            )
+            check_column_types(no_rows)
 
     def __len__(self) -> int:
         return len(self._data)
@@ -46,14 +47,17 @@ class ArrayRows:
 
     def read(self, which: slice | Indices) -> Floats:
         """Return rows as contiguous float64, perhaps a view. Missing values become NaN."""
+        rows = self._slice(which)
         if self._library == "pandas":
-            rows = self._data.iloc[which]
-            if not any(dtype == np.dtype(object) for dtype in rows.dtypes):
-                return _to_floats(rows.to_numpy(np.float64, na_value=np.nan))
-            return _to_floats(rows.to_numpy(object, na_value=np.nan))
-        if self._library == "polars":
-            return _to_floats(self._data[which].cast(float).to_numpy(order="c"))
-        return _to_floats(self._data[which])
+            has_objects = any(dtype == np.dtype(object) for dtype in rows.dtypes)
+            rows = rows.to_numpy(object if has_objects else np.float64, na_value=np.nan)
+        elif self._library == "polars":
+            rows = rows.cast(float).to_numpy(order="c")
+        return _to_floats(rows)
+
+    def _slice(self, which: slice | Indices) -> Any:
+        rows = self._data.iloc[which] if self._library == "pandas" else self._data[which]
+        return rows[self._selection] if self._selection else rows
 
 
 def read_all_rows(data: Any, check_size: Callable[[int], None]) -> Floats:
@@ -61,6 +65,16 @@ def read_all_rows(data: Any, check_size: Callable[[int], None]) -> Floats:
     check_not_empty(len(rows))
     check_size(len(rows))
     return rows.read(slice(None))
+
+
+def is_dask(data: object) -> bool:
+    """Say whether this is one of Dask's own collections, without importing Dask."""
+    return hasattr(data, "__dask_graph__") and hasattr(data, "npartitions")
+
+
+def check_has_features(shape: tuple[float, int]) -> None:
+    if not shape[1]:
+        raise ValueError(f"Found 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
 
 
 def check_not_empty(n_rows: int) -> None:
@@ -72,6 +86,15 @@ def text_names(columns: Sequence[object]) -> Names | None:
     """Return the column names, unless some are not text, as when pandas numbers them."""
     names = tuple(str(name) for name in columns if isinstance(name, str))
     return names if len(names) == len(columns) else None
+
+
+def choose_columns(frame: Any, wanted: Names | None) -> list[str] | None:
+    """Return what to select from a frame to get the wanted columns, or None to take it as it is."""
+    available = text_names(frame.columns)
+    if not wanted or not available or available == wanted:
+        return None
+    match_columns(wanted, available)
+    return list(wanted)
 
 
 def match_columns(wanted: Names, available: Names) -> None:
@@ -109,34 +132,51 @@ def _frame_library(data: object) -> str | None:
 
 
 def _as_matrix(data: Any) -> NDArray[Any]:
-    if isinstance(data, list | tuple) and any(map(np.ma.isMaskedArray, data[:1])):
-        data = np.ma.stack(data)
+    matrix: NDArray[Any] = data
     try:
-        matrix: NDArray[Any] = data if np.ma.isMaskedArray(data) else np.asarray(data)
+        if isinstance(data, list | tuple) and any(map(np.ma.isMaskedArray, data)):
+            matrix = np.ma.stack(data)
+        elif not np.ma.isMaskedArray(data) and not hasattr(data, "nnz"):
+            matrix = np.asarray(data)
     except ValueError as error:
         raise ValueError("The rows are ragged: all must have the same length.") from error
+    if matrix.shape == (0,):
+        check_not_empty(0)
+    check_matrix(matrix, type(data).__name__)
+    return matrix
+
+
+def check_matrix(matrix: NDArray[Any], type_name: str) -> None:
+    """Refuse an array that is not dense, real and 2-D. No value is read."""
+    if hasattr(matrix, "nnz"):
+        raise TypeError("Sparse input is not supported, because means are dense. Use toarray.")
     if matrix.dtype.kind == "c":
         raise ValueError("Complex data not supported: CURE needs real numbers.")
     if matrix.dtype.kind not in "biufO":
         found = "text" if matrix.dtype.kind in "SUT" else f"values of type {matrix.dtype}"
         raise TypeError(f"Found {found}, but CURE needs real numbers.")
-    if matrix.shape == (0,):
-        check_not_empty(0)
     if matrix.ndim != 2:
         raise ValueError(
-            f"Expected a 2-D array of rows, got a {matrix.ndim}-D {type(data).__name__}. "
+            f"Expected a 2-D array of rows, got a {matrix.ndim}-D {type_name}. "
             "Reshape your data: X.reshape(-1, 1) for one column, X.reshape(1, -1) for one row."
         )
-    return matrix
 
 
 def _to_floats(rows: NDArray[Any]) -> Floats:
     if rows.dtype.kind == "O":
-        # NumPy would parse "1.5" and drop the imaginary part of its own complex scalars.
-        for value in np.asarray(rows).flat:
-            if isinstance(value, str | bytes | complex | np.complexfloating):
-                found = "text" if isinstance(value, str | bytes) else "the complex number"
-                raise TypeError(f"Found {found} {value!r}, but CURE needs real numbers.")
-    if np.ma.isMaskedArray(rows):
-        rows = np.ma.filled(rows.astype(np.float64), np.nan)
-    return np.require(rows, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
+        _check_objects(np.asarray(rows))
+    try:
+        with np.errstate(over="raise"):
+            if np.ma.isMaskedArray(rows):
+                rows = np.ma.filled(rows.astype(np.float64), np.nan)
+            return np.require(rows, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
+    except (OverflowError, FloatingPointError) as error:
+        raise ValueError("Found a number that is too large for float64.") from error
+
+
+def _check_objects(values: NDArray[np.object_]) -> None:
+    """NumPy would parse "1.5", count a date's ticks, and drop an imaginary part."""
+    for value in values.flat:
+        if isinstance(value, _NOT_REAL):
+            found = "text" if isinstance(value, str | bytes) else f"the {type(value).__name__}"
+            raise TypeError(f"Found {found} {value!r}, but CURE needs real numbers.")

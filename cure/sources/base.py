@@ -37,8 +37,8 @@ class Source(ABC):
 
 
 class ArraySource(Source):
-    def __init__(self, data: Any) -> None:
-        self._rows = ArrayRows(data)
+    def __init__(self, data: Any, columns: Names | None = None) -> None:
+        self._rows = ArrayRows(data, columns)
         check_not_empty(len(self._rows))
         self.n_features, self.feature_names = self._rows.n_features, self._rows.feature_names
 

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from cure.sources.arrays import Names, match_columns, text_names
+from cure.sources.arrays import Names, is_dask
 from cure.sources.base import ArraySource, Source
 
 
@@ -13,13 +13,8 @@ def open_source(data: Any, columns: Names | None = None) -> Source:
         from cure.sources.files import open_files
 
         return open_files(data, columns)
-    if columns and hasattr(data, "dtypes") and hasattr(data, "columns"):
-        available = text_names(data.columns)
-        if available and available != columns:
-            match_columns(columns, available)
-            data = data[list(columns)]
-    if hasattr(data, "__dask_graph__"):
+    if is_dask(data):
         from cure.sources.dask import DaskSource
 
-        return DaskSource(data)
-    return ArraySource(data)
+        return DaskSource(data, columns)
+    return ArraySource(data, columns)
