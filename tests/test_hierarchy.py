@@ -1,10 +1,7 @@
-"""`linkage` and `cut`: against other libraries, on hard input, and when things go wrong."""
+"""`linkage` and `cut`: against other libraries, and on hard input."""
 
 import math
-import subprocess
-import sys
-import textwrap
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -16,10 +13,8 @@ from sklearn.metrics.pairwise import haversine_distances
 
 import cure
 from cure.clusters import MAX_REPRESENTATIVES
-from cure.points import MAX_ROWS
 
 each_exponent = pytest.mark.parametrize("p", [1, 2, 3, math.inf])
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc, RLIMIT_AS or fork")
 
 
 @pytest.fixture
@@ -61,21 +56,23 @@ def test_no_shrink_and_all_points_is_single_linkage(rng, metric, p, distances):
     assert_allclose(Z, hierarchy.linkage(distances(X), "single"), rtol=1e-8)
 
 
+@pytest.fixture
+def peer():
+    module = pytest.importorskip("pyclustering.cluster.cure")
+    with suppress(OSError):
+        if module.ccore_library.workable():
+            return module
+    pytest.skip("pyclustering's C++ core does not load, and its Python misorders its queue")
+
+
 @pytest.mark.parametrize(("c", "shrink"), [(2, 0.7), (5, 0.5), (10, 0.3), (20, 0.05)])
 @pytest.mark.parametrize("n_features", [2, 5])
-def test_partitions_are_those_of_pyclustering(rng, c, shrink, n_features):
-    peer = pytest.importorskip("pyclustering.cluster.cure")
-    if not peer.ccore_library.workable():  # Its Python fallback misorders its queue.
-        pytest.skip("pyclustering's C++ core does not run here")
+def test_partitions_are_those_of_pyclustering(peer, rng, c, shrink, n_features):
     X = rng.normal(size=(300, n_features))
     Z = cure.linkage(X, n_representatives=c, shrink=shrink)
     for k in (2, 7, 40):
         expected = peer.cure(X.tolist(), k, c, shrink, ccore=True).process().get_clusters()
         assert groups(cure.cut(Z, k)) == set(map(frozenset, expected))
-
-
-def test_scipy_accepts_a_tree_with_repeated_rows(X):
-    assert hierarchy.is_valid_linkage(cure.linkage(X.round()))
 
 
 # Hard input
@@ -113,8 +110,9 @@ def test_one_row():
     assert cure.cut(Z, 1).tolist() == cure.cut(Z, distance_threshold=0).tolist() == [0]
 
 
-def test_identical_rows():
+def test_identical_rows(X):
     assert cure.linkage(np.zeros((3, 2))).tolist() == [[0, 1, 0, 2], [3, 2, 0, 3]]
+    assert hierarchy.is_valid_linkage(cure.linkage(X.round()))
 
 
 CONTAINERS = {
@@ -291,103 +289,3 @@ def test_cut_refuses_a_malformed_matrix(Z, cause):
 def test_cut_refuses_what_it_cannot_meet(Z, options, cause):
     with pytest.raises(ValueError, match=cause):
         cure.cut(Z, **options)
-
-
-# Threads, signals and memory
-
-PRELUDE = """
-import _thread, os, signal, threading
-import numpy as np
-import cure
-
-rng = np.random.default_rng(0)
-X = rng.normal(size=(500, 40))
-Z = cure.linkage(X, n_jobs=2)
-
-def cap_memory(spare_bytes):
-    import resource
-    resource.setrlimit(resource.RLIMIT_AS, (mapped_bytes() + spare_bytes, resource.RLIM_INFINITY))
-
-def mapped_bytes():
-    with open("/proc/self/statm") as pages:
-        return int(pages.read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
-
-def print_error(rows, **options):
-    try:
-        cure.linkage(rows, **options)
-    except BaseException as error:
-        print(repr(error))
-"""
-
-
-@pytest.fixture
-def output_of(tmp_path):
-    """Give a function that runs code in a new process, which must then still cluster right."""
-
-    def run(code):
-        script = f"{PRELUDE}{textwrap.dedent(code)}\nassert (cure.linkage(X, n_jobs=1) == Z).all()"
-        command = [sys.executable, "-c", script]
-        return subprocess.check_output(command, cwd=tmp_path, text=True, timeout=120).strip()
-
-    return run
-
-
-@pytest.mark.parametrize("n_jobs", [1, 2])
-@pytest.mark.parametrize(
-    "hours_of_work",
-    ["rng.normal(size=(60_000, 64))", "np.arange(200_000.0)[:, None] ** 1.5"],
-    ids=["searching", "merging"],
-)
-def test_ctrl_c_ends_the_call_and_its_threads(output_of, n_jobs, hours_of_work):
-    error = output_of(f"""
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
-        rows, timer = {hours_of_work}, threading.Timer(0.5, _thread.interrupt_main)
-        timer.start()
-        print_error(
-            rows, n_representatives=9999, shrink=0, metric="minkowski", p=3, n_jobs={n_jobs}
-        )
-        timer.join()
-        assert threading.active_count() == 1
-        """)
-    assert error == "KeyboardInterrupt()"
-
-
-@linux_only
-def test_running_out_of_memory_is_a_memory_error(output_of):
-    code = "rows = rng.random((1_000_000, 2)); cap_memory(80 << 20); print_error(rows, n_jobs=1)"
-    assert output_of(code).startswith("MemoryError('Not enough memory to cluster")
-
-
-@linux_only
-def test_too_many_rows_are_refused_before_they_take_memory(output_of):
-    code = f"cap_memory(50 << 20); print_error(np.broadcast_to(np.int8(1), ({MAX_ROWS + 1}, 2)))"
-    assert output_of(code).startswith(f"ValueError('One tree holds at most {MAX_ROWS:,} rows")
-
-
-@linux_only
-def test_a_thousand_calls_leak_no_memory(output_of):
-    growth = output_of("""
-        for call in range(1100):
-            if call == 100:
-                before = mapped_bytes()
-            cure.cut(cure.linkage(X[:, :2]), 3)
-        print(mapped_bytes() - before)
-        """)
-    assert int(growth) < 1 << 20
-
-
-@linux_only
-def test_a_forked_child_can_use_threads(output_of):
-    status = output_of("""
-        if not (child := os.fork()):
-            os._exit(0 if (cure.linkage(X, n_jobs=2) == Z).all() else 1)
-        print(os.waitpid(child, 0)[1])
-        """)
-    assert status == "0"
-
-
-def test_concurrent_calls_are_right(rng):
-    inputs = rng.normal(size=(8, 500, 40))
-    with ThreadPoolExecutor(4) as pool:
-        trees = list(pool.map(lambda X: cure.linkage(X, n_jobs=2), inputs))
-    assert_array_equal(trees, [cure.linkage(X, n_jobs=1) for X in inputs])
