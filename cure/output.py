@@ -21,6 +21,7 @@ PictureWriter: TypeAlias = Callable[[Model, Any, BinaryIO], None]
 
 _LISTED_CLUSTERS = 20
 _LISTED_COORDINATES = 6
+_MOST_CLUSTERS_TO_COMPARE = 16  # A vectorised pass for each beats one scalar pass for all.
 
 
 def check_outputs(outputs: Sequence[str], inputs: Sequence[str]) -> None:
@@ -86,7 +87,9 @@ def write_parquet(blocks: Iterable[Labels], file: BinaryIO) -> None:
     import pyarrow.parquet as pq
 
     schema = pa.schema([pa.field("label", pa.int32(), nullable=False)])
-    with pq.ParquetWriter(file, schema) as writer:
+    # Packing differences takes half the time of the default, a dictionary, and little more room.
+    encoding = {"use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED"}
+    with pq.ParquetWriter(file, schema, compression="none", **encoding) as writer:
         for labels in blocks:
             # `pa.array` would import pandas.
             column = pa.Array.from_buffers(pa.int32(), len(labels), [None, pa.py_buffer(labels)])
@@ -118,7 +121,11 @@ class Tally:
         self._counts: Indices = np.zeros(1 + model.n_clusters, np.int64)  # Outliers first.
 
     def count(self, labels: Labels) -> Labels:
-        self._counts += np.bincount(labels + 1, minlength=len(self._counts))
+        n_clusters = self._model.n_clusters
+        if n_clusters <= _MOST_CLUSTERS_TO_COMPARE:
+            self._counts += [np.count_nonzero(labels == label) for label in range(-1, n_clusters)]
+        else:
+            self._counts += np.bincount(labels + 1, minlength=1 + n_clusters)
         return labels
 
     def __str__(self) -> str:

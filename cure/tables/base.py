@@ -1,6 +1,7 @@
 """What every kind of file has in common: columns to choose from, and blocks to read."""
 
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ Job: TypeAlias = Callable[[], Floats]  # The share of reading a block that any t
 
 BLOCK_VALUES = 1 << 21  # Labelling is fastest on about a million rows of two columns.
 CHOOSE_COLUMNS = "choose the columns with columns=[...] (--columns)"
+
+_is_index_name = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__").fullmatch
 
 
 class TableFile(ABC):
@@ -102,6 +105,11 @@ def naming(path: str) -> Iterator[None]:
         if getattr(error, "errno", None):
             raise  # The system's errors name the file already.
         raise ValueError(f"{path}: {error}") from error
+
+
+def find_unnamed_index(names: Names) -> list[int]:
+    """Return the leading columns with no real name: pandas' index, or R's row names."""
+    return list(range(next((i for i, name in enumerate(names) if not _is_index_name(name)), 0)))
 
 
 def find_non_finite(rows: Floats) -> tuple[int, int] | None:

@@ -1,7 +1,7 @@
 """Finding where a text table's numbers are, from its first lines.
 
-Only lines above the first numbers are ever skipped. Whatever follows is data, and is checked as
-it is read, so a wrong finding here ends in an error rather than in missing rows.
+Only a title and a header are ever skipped. Whatever follows is data, and is checked as it is read,
+so that a wrong finding here ends in an error rather than in missing rows.
 """
 
 import csv
@@ -152,7 +152,7 @@ def _find_header(grid: _Grid, header: bool | None) -> tuple[Names | None, int]:
     for index in reversed(range(first_full)):
         if names := grid.read_names(rows[index]):
             if header is None:
-                _check_single_header(grid, index)
+                _check_title(grid, index)
             return (None if header is False else names), index + 1
 
     start = next(i for i, row in enumerate(rows) if _may_be_data(grid, row))
@@ -175,10 +175,17 @@ def _find_header(grid: _Grid, header: bool | None) -> tuple[Names | None, int]:
     return None, start
 
 
-def _check_single_header(grid: _Grid, index: int) -> None:
-    """Of two rows of names with no blank line between, the lower may be dirty data."""
-    header = grid.rows[index]
-    for distance, row in enumerate(reversed(grid.rows[:index]), 1):
+def _check_title(grid: _Grid, index: int) -> None:
+    """Check that what is above the header is a title, and not the start of the table."""
+    header, above = grid.rows[index], grid.rows[:index]
+    with_numbers = [row for row in above if sum(map(bool, map(is_figure, row.cells))) > 1]
+    if len(with_numbers) > 1:
+        raise ValueError(
+            f"Line {with_numbers[0].line} seems to be data, but line {header.line} starts another "
+            f"table. To read only that one, pass {USE_HEADER}."
+        )
+    # Of two rows of names with no blank line between, the lower may be dirty data.
+    for distance, row in enumerate(reversed(above), 1):
         is_alike = row.line == header.line - distance and len(row.cells) == len(header.cells)
         if is_alike and (names := grid.read_names(row)) and all(grid.pick_numeric(names)[-2:]):
             raise ValueError(

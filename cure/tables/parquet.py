@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from cure.arrays import Floats, Indices
 from cure.sources.arrays import Names
-from cure.tables.base import CHOOSE_COLUMNS, Job, TableFile, find_non_finite
+from cure.tables.base import CHOOSE_COLUMNS, Job, TableFile, find_non_finite, find_unnamed_index
 from cure.tables.cells import FIGURE, Notation, find_match, holds_text, to_floats
 
 _BUFFER_BYTES = 1 << 16
@@ -26,6 +26,7 @@ class ParquetFile(TableFile):
         self.names, self.width, self._types = tuple(schema.names), len(schema), schema.types
         index_names = (schema.pandas_metadata or {}).get("index_columns", [])
         self._index = [column for column, name in enumerate(self.names) if name in index_names]
+        self._index += find_unnamed_index(self.names)
 
     def _find_numeric_columns(self) -> list[int]:
         columns = [column for column in range(self.width) if column not in self._index]

@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from cure.arrays import Floats
-from cure.tables.base import CHOOSE_COLUMNS, Job, TableFile, find_non_finite
+from cure.tables.base import CHOOSE_COLUMNS, Job, TableFile, find_non_finite, find_unnamed_index
 from cure.tables.cells import FIGURE, find_match, is_figure, to_floats
 from cure.tables.layout import (
     USE_DECIMAL,
@@ -33,7 +33,6 @@ _CHARACTERS_PER_COLUMN = 2048  # Each column costs a few calls a chunk.
 _HEAD_LINES = range(25, 500)  # The fewest, if they are long, and the most.
 _HEAD_CHARACTERS = 1 << 15
 _TOTAL = "(?i:(?:grand |sub)?totals?:?)"
-_is_index_name = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__").fullmatch
 
 
 class _Chunk(NamedTuple):
@@ -53,17 +52,14 @@ class TextFile(TableFile):
             raise ValueError("This is not UTF-8 text. Save it as UTF-8 CSV, Parquet or .npy.")
         if layout := find_layout(comments, head, header, decimal):
             self._layout, self.names, self.width = layout, layout.names, layout.width
-            names = self.names or ()
-            self._n_index_columns = next(
-                (column for column, name in enumerate(names) if not _is_index_name(name)), 0
-            )
+            self._index = find_unnamed_index(self.names or ())
         elif "\n" in head.strip():
             raise ValueError("Found no column of numbers in the first lines.")
         else:
             self.n_rows = 0  # A header alone.
 
     def _find_numeric_columns(self) -> list[int]:
-        numeric = [column for column in self._layout.numeric if column >= self._n_index_columns]
+        numeric = [column for column in self._layout.numeric if column not in self._index]
         if self._layout.has_row_numbers and 0 in numeric and len(numeric) > 1:
             raise ValueError(
                 f"Column {self.describe(0)} counts the rows, so it may be an index. "
@@ -93,13 +89,13 @@ class TextFile(TableFile):
         if len(table) < chunk.n_lines and '"' in chunk.text:
             self._check_shape(chunk)  # Arrow lets an open quote swallow the rows after it.
         columns = {int(name): table[name].combine_chunks() for name in table.column_names}
+        for column in self.left_out:
+            pattern = _TOTAL if column in self._index else f"{_TOTAL}|{FIGURE}"
+            if (row := find_match(columns[column], pattern)) is not None:
+                raise self._explain_doubtful_text(self._find_row(chunk, row), column)
         rows = np.column_stack([to_floats(columns[i], self._layout.notation) for i in self.chosen])
         if cell := find_non_finite(rows):
             raise self._explain_bad_cell(self._find_row(chunk, cell[0]), self.chosen[cell[1]])
-        for column in self.left_out:
-            pattern = _TOTAL if column < self._n_index_columns else f"{_TOTAL}|{FIGURE}"
-            if (row := find_match(columns[column], pattern)) is not None:
-                raise self._explain_doubtful_text(self._find_row(chunk, row), column)
         return rows
 
     def _read_columns(self, chunk: _Chunk) -> pa.Table:
@@ -148,7 +144,7 @@ class TextFile(TableFile):
         return next(islice(rows, index, None))
 
     def _explain_bad_cell(self, row: Row, column: int) -> ValueError:
-        value, advice = row.cells[column], f"Correct it, or {CHOOSE_COLUMNS}."
+        value, advice = row.cells[column], f"Correct or remove the line, or {CHOOSE_COLUMNS}."
         if is_figure(value) and self._layout.notation.thousands in value:
             advice = f"To tell decimals from thousands, pass {USE_DECIMAL}."
         elif row.line == self._layout.first_line and not self.names:
