@@ -29,8 +29,8 @@ _DIGITS = (
 # Whatever a person would call a number, such as (1,200.50) or 12 kg, though we may not read it.
 # A column of these is never left out as text. Dates, times and codes like A12 are text.
 FIGURE = (
-    rf"\(?{_SIGN}(?:{_SYMBOL} ?{_SIGN})?(?:{_DIGITS})(?:[eEdD][-+]?\d+)?"
-    rf"(?:[{_GAPS}]?{_SYMBOL}[CF]?| [a-zA-Zµ]{{1,3}})?[-)]?|{_BOOLEAN}"
+    rf"[(\[']*{_SIGN}(?:{_SYMBOL} ?{_SIGN})?(?:{_DIGITS})(?:[eEdD][-+]?\d+)?"
+    rf"(?:[{_GAPS}]?{_SYMBOL}[CF]?| [a-zA-Zµ]{{1,3}})?[-)\]']*|{_BOOLEAN}"
 )
 is_figure = re.compile(FIGURE).fullmatch
 

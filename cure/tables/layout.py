@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from cure.sources.arrays import Names
@@ -24,6 +25,7 @@ _is_missing = re.compile(
     r"(?i)\W*|[-+]?(n/?a|nan|null|none|inf|infinity)|<na>|#n/a|#.*[!?]"
 ).fullmatch
 _is_whole = re.compile(r"\d{1,18}").fullmatch
+_is_wrapped_number = re.compile(r"\D*\d+([.,]\d+)?\D*").fullmatch
 _may_be_thousands = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+").fullmatch
 
 _SEPARATORS = ",;\t| "  # A space stands for any run of blanks.
@@ -63,15 +65,16 @@ def find_layout(
     rows = [row.cells for row in grid.rows[start:] if len(row.cells) == grid.width]
     if not rows:
         return None
-    figures = [list(filter(is_figure, column)) for column in zip(*rows, strict=True)]
+    columns = list(zip(*rows, strict=True))
+    figures = [list(filter(is_figure, column)) for column in columns]
     return Layout(
         separator=grid.separator,
         notation=Notation(decimal or _find_decimal(figures, grid.separator), bool(decimal)),
         names=names,
         first_line=grid.rows[start].line,
         width=grid.width,
-        numeric=[column for column, found in enumerate(figures) if found],
-        has_row_numbers=_numbers_rows([cells[0] for cells in rows]),
+        numeric=[index for index, column in enumerate(columns) if _holds_numbers(column)],
+        has_row_numbers=_numbers_rows(columns[0]),
     )
 
 
@@ -97,6 +100,13 @@ def split_rows(text: str, separator: str, first_line: int, strict: bool = False)
         ) from None
 
 
+def has_open_quote(text: str, separator: str) -> bool:
+    """Say whether a cell starts with a quote and does not end with one."""
+    opening = rf'"(?<![^\n{separator}]")'
+    closed = rf'{opening}[^"]*+(?:""[^"]*+)*+" *(?![^\n{separator}])'
+    return bool(re.search(opening, re.sub(closed, "", text)))
+
+
 class _Grid:
     """The first lines, as one separator would split them."""
 
@@ -114,13 +124,15 @@ class _Grid:
         most = max(map(len, self._figures), default=0)
         self._numeric = [i for i, found in enumerate(self._figures) if 2 * len(found) > most]
 
-    def rate(self) -> tuple[bool, bool, int, bool]:
-        """The right separator splits the header like the rows, and lays bare the most digits."""
+    def rate(self) -> tuple[int, ...]:
+        """The right separator splits the header like the rows, and sets every number apart."""
         above = self.rows[: self.find_first_full_row()]
         has_header = self.width > 1 and any(map(self.read_names, above))
+        cells = (cell for row in self.body[:_ROWS_FOR_A_PATTERN] for cell in row.cells)
+        is_clean = self.width > 1 and not any(map(_joins_numbers, cells))
         n_digits = sum(map(str.isdigit, "".join(map("".join, self._figures))))
-        # Names and text have spaces in them far more often than they have other separators.
-        return has_header, has_header and self.separator != " ", n_digits, self.width > 1
+        # Text has spaces in it far more often than it has other separators.
+        return has_header, is_clean and self.separator != " ", n_digits, is_clean
 
     def pick_numeric(self, cells: Sequence[str]) -> list[str]:
         """Return a row's cells in the columns that are mostly numbers."""
@@ -209,7 +221,10 @@ def _may_be_numbered_columns(grid: _Grid, cells: list[str]) -> bool:
         return False
     is_rising = len(numbers) > 1 and numbers == sorted(set(numbers))
     stands_out = len(whole_rows) == 1 and len(grid.body) >= _ROWS_FOR_A_PATTERN
-    return numbers == list(range(len(numbers))) or (is_rising and stands_out)
+    is_from_zero = any(
+        list(map(str, range(len(c)))) == c for c in (cells, grid.pick_numeric(cells))
+    )
+    return is_from_zero or (is_rising and stands_out)
 
 
 def _find_decimal(figures: list[list[str]], separator: str) -> str:
@@ -222,6 +237,17 @@ def _find_decimal(figures: list[list[str]], separator: str) -> str:
     has_commas = any("," in cell for column in figures for cell in column)
     has_some_points = any(len({"." in cell for cell in column}) > 1 for column in figures)
     return "," if separator == ";" and (has_commas or has_some_points) else "."
+
+
+def _joins_numbers(cell: str) -> bool:
+    words = cell.split(" ") if is_figure(cell) else re.split(f"[{_SEPARATORS}]+", cell)
+    return any(is_figure(left) and is_figure(right) for left, right in pairwise(words))
+
+
+def _holds_numbers(column: Sequence[str]) -> bool:
+    """Fractions count even with words around them all, as in EUR 5.50. Codes have none."""
+    is_wrapped = all(map(_is_wrapped_number, column)) and re.search(r"\d[.,]\d", " ".join(column))
+    return bool(is_wrapped or any(map(is_figure, column)))
 
 
 def _numbers_rows(cells: Sequence[str]) -> bool:

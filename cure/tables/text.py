@@ -4,7 +4,6 @@ Arrow is told the layout and every column's type, and guesses nothing.
 """
 
 import io
-import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -22,6 +21,7 @@ from cure.tables.layout import (
     USE_HEADER,
     Row,
     find_layout,
+    has_open_quote,
     is_comment,
     split_rows,
     tidy,
@@ -33,6 +33,9 @@ _CHARACTERS_PER_COLUMN = 2048  # Each column costs a few calls a chunk.
 _HEAD_LINES = range(25, 500)  # The fewest, if they are long, and the most.
 _HEAD_CHARACTERS = 1 << 15
 _TOTAL = "(?i:(?:grand |sub)?totals?:?)"
+_SUMMARY = (
+    "(?i:(?:sum|mean|median|average):?)"  # Also categories, unless only the last row has one.
+)
 
 
 class _Chunk(NamedTuple):
@@ -86,13 +89,12 @@ class TextFile(TableFile):
         table = self._read_columns(chunk)
         if not len(table):
             return np.empty((0, len(self.chosen)))
-        if len(table) < chunk.n_lines and '"' in chunk.text:
-            self._check_shape(chunk)  # Arrow lets an open quote swallow the rows after it.
+        # Arrow lets an open quote swallow the rows after it.
+        if len(table) < chunk.n_lines and has_open_quote(chunk.text, self._layout.separator):
+            self._check_shape(chunk)
         columns = {int(name): table[name].combine_chunks() for name in table.column_names}
         for column in self.left_out:
-            pattern = _TOTAL if column in self._index else f"{_TOTAL}|{FIGURE}"
-            if (row := find_match(columns[column], pattern)) is not None:
-                raise self._explain_doubtful_text(self._find_row(chunk, row), column)
+            self._check_left_out(chunk, column, columns[column])
         rows = np.column_stack([to_floats(columns[i], self._layout.notation) for i in self.chosen])
         if cell := find_non_finite(rows):
             raise self._explain_bad_cell(self._find_row(chunk, cell[0]), self.chosen[cell[1]])
@@ -139,6 +141,19 @@ class TextFile(TableFile):
                     f"{len(cells)}: {separator.join(cells)[:80]!r}. Correct or remove it."
                 )
 
+    def _check_left_out(self, chunk: _Chunk, column: int, cells: pa.Array) -> None:
+        """Make sure that a text column neither turns numeric nor marks a row as a summary."""
+        index = find_match(cells, _TOTAL if column in self._index else f"{_TOTAL}|{FIGURE}")
+        if index is None and find_match(cells, _SUMMARY) == len(cells) - 1:
+            index = len(cells) - 1
+        if index is None:
+            return
+        row = self._find_row(chunk, index)
+        doubt = "may mark a summary of other rows. Remove the row or, to keep it"
+        if is_figure(row.cells[column]):
+            doubt = "is a number, in a column that has none above it. To leave the column out"
+        raise self._fault(row, column, f"{doubt}, {CHOOSE_COLUMNS}.")
+
     def _find_row(self, chunk: _Chunk, index: int) -> Row:
         rows = split_rows(chunk.text, self._layout.separator, chunk.first_line)
         return next(islice(rows, index, None))
@@ -151,13 +166,6 @@ class TextFile(TableFile):
             advice += f" If this line names the columns, pass {USE_HEADER}."
         complaint = "is not a plain, finite number" if value else "is a missing value"
         return self._fault(row, column, f"{complaint}. {advice}")
-
-    def _explain_doubtful_text(self, row: Row, column: int) -> ValueError:
-        if re.fullmatch(_TOTAL, row.cells[column]):
-            doubt = "may mark a row of totals. Remove the row or, to keep it"
-        else:
-            doubt = "is a number, in a column that has none above it. To leave the column out"
-        return self._fault(row, column, f"{doubt}, {CHOOSE_COLUMNS}.")
 
     def _fault(self, row: Row, column: int, complaint: str) -> ValueError:
         value = row.cells[column][:80]

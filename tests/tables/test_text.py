@@ -51,6 +51,7 @@ ORDINARY = {
     "text with numbers in it": ("run id\tx\ty\n", "Run 1234567\t{}\t{}\n", ""),
     "text with other separators": ("x,y,tags\n", "{},{},a;1;2|3\n", ""),
     "quoted separators and line ends": ("x,note,y\n", '{},"a,1\n\n2,""b""\n",{}\n', ""),
+    "spaces after quotes": ("x,note,y\n", '{},"a" ,{}\n\n', ""),
     "lone quotes": ("x,y,item\n", '{},{},5" nail\n', ""),
     "an empty column": ("x,gap,y\n", "{},,{}\n", ""),
     "R's write.table": ('"x" "y"\n', '"a b" {} {}\n', ""),
@@ -71,6 +72,24 @@ def test_no_header(separator, X, save, read):
     path = save("\ufeff" + lines(X, "{}" + separator + "{}\n"))
     assert_array_equal(read(path), X)
     assert names_in(path) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("31 Jan 2024,1", [1]),
+        ("1,2,Flat 12345 North", [1, 2]),
+        ("2024-01-31 12:00,1,2", [1, 2]),
+        ("1.5,2.5,a;1;2", [1.5, 2.5]),
+        ("1.5 2.5 a,1", [1.5, 2.5]),
+        ("0,123 456,789", [0.123, 456.789]),
+        ("1,5;2 345,5", [1.5, 2345.5]),
+        ("100 200", [100, 200]),
+        ("1 2\t3", [1, 2, 3]),
+    ],
+)
+def test_the_separator_is_found_with_no_header_to_help(text, expected, save, read):
+    assert_array_equal(read(save(text)), [expected])
 
 
 @pytest.mark.parametrize("header", ["", "x\n"])
@@ -154,6 +173,7 @@ def test_wide_rows(rng, tmp_path, read):
         ("x;y\n1.234;5.678\n", {}, [[1.234, 5.678]]),
         ("x,y\n2,3\n", {"columns": ["y", "x"]}, [[3, 2]]),
         (",x\n2,3\n", {"columns": [0, "x"]}, [[2, 3]]),
+        ("PM2.5,rating\n2,average\n3,average\n", {}, [[2], [3]]),
         ("x,x\n2,3\n", {}, [[2, 3]]),
         ("x,y,z\n2,3,4\n5,6,?\n", {"columns": "y"}, [[3], [6]]),
     ],
@@ -180,6 +200,10 @@ AMBIGUOUS = [
     ("id,x\n" + COUNTED, "Column 'id' counts the rows", {"columns": ["x"]}, [0.5]),
     (COUNTED, "Column 0 counts the rows", {"columns": [0, 1]}, [0, 0.5]),
     ("id,x\na,1\nTotal,1\n", "Line 3, column 'id': 'Total'", {"columns": ["x"]}, [1]),
+    ("id,x\na,1\nMean,1\n", "Line 3, column 'id': 'Mean'", {"columns": ["x"]}, [1]),
+    ("x,mass\n1,2.5kg\n3,4kg\n", "Line 2, column 'mass': '2.5kg'", {"columns": ["x"]}, [1]),
+    ("[1, 2, 3]\n[4, 5, 6]\n", r"Line 1, column 0: '\[1'", {"columns": [1]}, [2]),
+    ("0,1,2\n3,a,4\n5,b,6\n7,c,8\n", "header of numbers", {"header": True}, [3, 4]),
     ("x,cost\n1,$2.50\n3,$4\n", r"Line 2, column 'cost': '\$2.50'", {"columns": ["x"]}, [1]),
     ("x,z\n" + "1,a\n" * 700 + "1,2.5\n", "Line 702, column 'z': '2.5'", {"columns": ["x"]}, [1]),
     ("x,z\n" + "1,\n" * 700 + "1,2.5\n", "Line 702, column 'z': '2.5'", {"columns": ["x"]}, [1]),
@@ -220,6 +244,7 @@ def test_a_bad_cell_is_named(value, position, X, save, read):
         ("x,y\n1,2\n3,4\nSource: lab\n", "Line 4 .*'Source: lab'"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "Line 1 does not name the 4 columns"),
         ('x,note\n1,a\n2,"b\n3,c\n4,d\n', "Line 3 has a quote that does not close"),
+        ('x,note\n1,a\n2,"b\n3,c\n4,"d"\n', "Line 3 has a quote that does not close"),
         ("x;y\n1,5;2,5\n1.234;3,5\n", "Line 3, column 'x': '1.234'"),
         ("x,y\na,b\n", "no column of numbers"),
         ("x,y\n", "no rows"),
