@@ -58,10 +58,7 @@ def find_layout(
     grid = max(grids, key=_Grid.rate)
     if not grid.body:
         return None
-    names, start = _find_header(grid, header)
-    if names is None and header is not False and comments:  # As numpy.savetxt writes a header.
-        for row in split_rows(comments[-1].lstrip("#"), grid.separator, len(comments)):
-            names = grid.read_names(row)
+    names, start = _find_header(grid, header, comments)
     rows = [row.cells for row in grid.rows[start:] if len(row.cells) == grid.width]
     if not rows:
         return None
@@ -158,7 +155,7 @@ class _Grid:
         return tuple(names[: self.width])
 
 
-def _find_header(grid: _Grid, header: bool | None) -> tuple[Names | None, int]:
+def _find_header(grid: _Grid, header: bool | None, comments: list[str]) -> tuple[Names | None, int]:
     """Return the names, and the first row of data."""
     rows, first_full = grid.rows, grid.find_first_full_row()
     for index in reversed(range(first_full)):
@@ -168,6 +165,10 @@ def _find_header(grid: _Grid, header: bool | None) -> tuple[Names | None, int]:
             return (None if header is False else names), index + 1
 
     start = next(i for i, row in enumerate(rows) if _may_be_data(grid, row))
+    if comments and header is not False and not start:  # As numpy.savetxt writes a header.
+        for row in split_rows(comments[-1].lstrip("#"), grid.separator, len(comments)):
+            if names := grid.read_names(row):
+                return names, start
     line, cells = rows[start]
     is_pandas_header = len(cells) > 1 and cells == ["", *map(str, range(len(cells) - 1))]
     if header or (header is None and is_pandas_header):

@@ -125,9 +125,11 @@ def test_files_as_libraries_save_them(writer, X, tmp_path, read):
     assert_array_equal(read(tmp_path / "a.csv"), X)
 
 
-def test_a_comment_may_name_the_columns(X, tmp_path):
+@pytest.mark.parametrize("header", ["auto", True])
+def test_a_comment_may_name_the_columns(header, X, tmp_path, read):
     np.savetxt(tmp_path / "a.txt", X, header="x y")
-    assert names_in(tmp_path / "a.txt") == ("x", "y")
+    assert names_in(tmp_path / "a.txt", header=header) == ("x", "y")
+    assert_array_equal(read(tmp_path / "a.txt", header=header), X)
 
 
 @pytest.mark.parametrize(("suffix", "library"), [("gz", gzip), ("bz2", bz2)])
