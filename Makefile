@@ -1,0 +1,47 @@
+# `make test` and `make demo` need only Python 3.11 or later and a C compiler.
+# `make fuzz` needs Clang with libFuzzer.
+
+PYTHON ?= python3
+FUZZ_SECONDS ?= 60
+FUZZ_OPTIONS := -timeout=30 -len_control=0 -max_len=512 -artifact_prefix=build/fuzz/
+
+CORE_SOURCES := $(wildcard csrc/*.c csrc/*/*.c)
+CORE_HEADERS := $(wildcard csrc/*.h csrc/*/*.h)
+
+.PHONY: test demo fuzz clean
+
+test: .venv-test/installed
+	.venv-test/bin/pytest
+
+demo: .venv-plot/installed
+	.venv-plot/bin/cure demo
+
+fuzz: build/fuzz/fuzzer
+	mkdir -p build/fuzz/corpus
+	$< -max_total_time=$(FUZZ_SECONDS) $(FUZZ_OPTIONS) build/fuzz/corpus
+
+clean:
+	rm -rf build dist .venv-* *.egg-info cure/*.so
+
+# One environment for each extra. The install is editable, so only compiled code makes it stale.
+.venv-%/installed: pyproject.toml setup.py cure/_core.pyx cure/_core.pxd \
+                   $(CORE_SOURCES) $(CORE_HEADERS)
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	touch $@
+
+# Warnings are errors in the checks and never in a user's build, whose compiler may be newer.
+STRICT_FLAGS := -std=c11 -ffp-contract=off -fno-math-errno -Icsrc \
+                -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla -Werror
+# With forced inlining, instrumenting the kernels would take minutes.
+SANITIZE := -g1 -O1 -Dalways_inline=unused \
+            -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+COVERAGE := -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
+
+build/fuzz/fuzzer: $(patsubst %.c,build/fuzz/%.o,$(CORE_SOURCES) $(wildcard tests/fuzz/*.c))
+	clang $(SANITIZE) -fsanitize=fuzzer $^ -o $@
+
+build/fuzz/csrc/%.o: FALLIBLE := -Dmalloc=fallible_malloc -Dposix_memalign=fallible_posix_memalign
+build/fuzz/%.o: %.c $(CORE_HEADERS) tests/fuzz/fuzz.h
+	@mkdir -p $(@D)
+	clang $(STRICT_FLAGS) $(SANITIZE) $(COVERAGE) $(FALLIBLE) -c $< -o $@

@@ -1,0 +1,44 @@
+/* A libFuzzer target for every entry point of the core. Run it with `make fuzz`.
+ *
+ * An input picks a scenario and its data. The scenario runs on every vector path, where its results
+ * must be the same, and then again with one allocation failing or with the watch stopping it. */
+#ifndef FUZZ_H
+#define FUZZ_H
+
+#include <assert.h>
+
+#include "cure.h"
+
+/* The fuzzer's bytes, followed by endless ones that depend on them, so that short inputs can make
+ * deep trees. */
+typedef struct {
+    const uint8_t *next, *end;
+    uint64_t state;
+} input;
+
+size_t draw(input *from, size_t low, size_t high); /* Both ends are included. */
+cure_space draw_space(input *from);
+size_t draw_row_count(input *from, cure_space space);
+double draw_unit(input *from); /* A power of two, to scale a whole problem by. */
+
+/* Rows that meet the core's preconditions, and rows of any bits. */
+double *draw_points(input *from, size_t n_points, size_t n_features, double unit);
+double *draw_any_rows(input *from, size_t n_rows, size_t n_features, double unit);
+
+typedef struct {
+    input input;
+    cure_vector_path path;
+    cure_watch watch;
+    uint64_t digest; /* Of all results so far. */
+} run;
+
+void record(run *current, double result);
+
+/* Never fails, and is freed when the run ends. Exactly sized, so that overruns are caught. */
+void *buffer(size_t count, size_t item_bytes);
+
+cure_status fuzz_merging(run *current);
+cure_status fuzz_searching(run *current);
+cure_status fuzz_rows(run *current);
+
+#endif

@@ -1,0 +1,75 @@
+/* Turns bytes into problems that are full of ties, repeats and extreme values. */
+#include <math.h>
+#include <string.h>
+
+#include "fuzz.h"
+
+#define DRAW_FROM(from, choices) choices[draw(from, 0, sizeof choices / sizeof *choices - 1)]
+
+static uint8_t draw_byte(input *from) {
+    from->state = from->state * 6364136223846793005u + 1442695040888963407u; /* Knuth's MMIX. */
+    if (from->next == from->end) return (uint8_t)(from->state >> 56);
+    from->state += *from->next;
+    return *from->next++;
+}
+
+size_t draw(input *from, size_t low, size_t high) {
+    size_t value = 0;
+    for (size_t span = high - low; span; span >>= 8) value = value << 8 | draw_byte(from);
+    return low + value % (high - low + 1);
+}
+
+cure_space draw_space(input *from) {
+    const size_t dimensions[] = {1, 2, 2, 2, 3, 3, 4, 7, 8, 9, 17, 33, 70};
+    const double exponents[] = {2, 2, 2, 1, 1, INFINITY, INFINITY, 1.5, 3, 1e300};
+    size_t n_features = DRAW_FROM(from, dimensions);
+    return (cure_space){n_features, DRAW_FROM(from, exponents)};
+}
+
+size_t draw_row_count(input *from, cure_space space) {
+    const size_t most_values[] = {10, 10, 10, 20, 20, 20, 40, 40, 80, 80, 160, 160, 320, 1200};
+    return draw(from, 1, 10 + DRAW_FROM(from, most_values) / space.n_features);
+}
+
+double draw_unit(input *from) {
+    const double units[] = {1, 0x1p464, 0x1p-390};
+    return DRAW_FROM(from, units);
+}
+
+static double draw_bits(input *from) {
+    uint8_t bytes[sizeof(double)];
+    for (size_t i = 0; i < sizeof bytes; i++) bytes[i] = draw_byte(from);
+    double value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+typedef enum { LATTICE, SPREAD, CHAIN, ANY_BITS } layout;
+
+static double draw_coordinate(input *from, layout kind, size_t row, size_t side, double unit) {
+    if (kind == LATTICE) return (double)draw(from, 0, side) * (draw(from, 0, 1) ? unit : -unit);
+    if (kind == SPREAD) return (double)draw(from, 0, UINT16_MAX) / 1000 * unit;
+    if (kind == CHAIN) return (double)(row * row + draw(from, 0, side)) / 64 * unit;
+    double value = draw_bits(from);
+    return fabs(value) < 0x1p481 ? value : copysign(0x1.fp480, value);
+}
+
+double *draw_points(input *from, size_t n_points, size_t n_features, double unit) {
+    double *points = buffer(n_points * n_features, sizeof *points);
+    layout kind = (layout)draw(from, LATTICE, ANY_BITS);
+    size_t side = draw(from, 0, 12) + n_points / 16; /* Hundreds of equal points merge slowly. */
+    for (size_t i = 0; i < n_points * n_features; i++) {
+        points[i] = draw_coordinate(from, kind, i / n_features, side, unit);
+    }
+    return points;
+}
+
+double *draw_any_rows(input *from, size_t n_rows, size_t n_features, double unit) {
+    double *rows = draw_points(from, n_rows, n_features, unit);
+    for (size_t n_wild = draw(from, 0, 3); n_wild > 0; n_wild--) {
+        const double wild[] = {NAN, INFINITY, -INFINITY, 0x1.fp1023, draw_bits(from)};
+        size_t position = draw(from, 0, n_rows * n_features - 1);
+        rows[position] = DRAW_FROM(from, wild);
+    }
+    return rows;
+}

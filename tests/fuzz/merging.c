@@ -1,0 +1,89 @@
+/* The merge loop: a run that is stopped, read out and restarted equals one that is not. */
+#include <math.h>
+
+#include "fuzz.h"
+
+typedef struct {
+    cure_space space;
+    cure_rules rules;
+    size_t n_shares;
+} problem;
+
+static cure_clusters read_clusters(const cure_merger *merger, size_t n_features) {
+    size_t count = cure_merger_n_clusters(merger), row_bytes = n_features * sizeof(double);
+    cure_clusters clusters = {.count = count,
+                              .sizes = buffer(count, sizeof(int32_t)),
+                              .means = buffer(count, row_bytes),
+                              .n_members = buffer(count, sizeof(int32_t)),
+                              .members = buffer(cure_merger_n_members(merger), row_bytes)};
+    cure_merger_read(merger, &clusters);
+    return clusters;
+}
+
+/* Replaces `clusters` by those that are left. */
+static cure_status merge(run *current, const problem *task, cure_clusters *clusters,
+                         size_t n_clusters, double max_height, double *merges) {
+    cure_merger *merger;
+    cure_watch *watch = &current->watch;
+    cure_status status =
+        cure_merger_start(&merger, task->space, task->rules, current->path, clusters, watch);
+    for (size_t share = 0; share < task->n_shares && status == CURE_OK; share++) {
+        status = cure_merger_prepare(merger, share, task->n_shares, watch);
+    }
+    /* The first advance stops early, so that the second has to resume. */
+    if (status == CURE_OK) status = cure_merger_advance(merger, n_clusters, 0, merges, watch);
+    if (status == CURE_OK) {
+        status = cure_merger_advance(merger, n_clusters, max_height, merges, watch);
+    }
+    if (status == CURE_OK) *clusters = read_clusters(merger, task->space.n_features);
+    cure_merger_free(merger);
+    return status;
+}
+
+static void check_labels(const cure_clusters *points, const double *merges,
+                         const cure_clusters *left) {
+    size_t n_merges = points->count - left->count;
+    int32_t *labels = buffer(points->count + n_merges, sizeof *labels);
+    cure_label_nodes(merges, n_merges, points->count, labels);
+    for (size_t cluster = 0; cluster < left->count; cluster++) {
+        int32_t size = 0;
+        for (size_t i = 0; i < points->count; i++) {
+            if (labels[i] == (int32_t)cluster) size += points->sizes[i];
+        }
+        assert(size == left->sizes[cluster]);
+    }
+}
+
+cure_status fuzz_merging(run *current) {
+    input *from = &current->input;
+    problem task = {.space = draw_space(from)};
+    task.rules.n_representatives = draw(from, 1, draw(from, 0, 3) ? 10 : 40);
+    task.rules.shrink = (double)draw(from, 0, 10) / 10;
+    task.rules.keep_members = draw(from, 0, 1);
+    task.n_shares = draw(from, 1, 5);
+    size_t count = draw_row_count(from, task.space), heaviest = draw(from, 1, 4);
+    size_t pause_count = draw(from, 1, count), pause_merge = draw(from, 0, count - 1);
+    cure_clusters points = {.count = count, .sizes = buffer(count, sizeof(int32_t))};
+    points.means = draw_points(from, count, task.space.n_features, draw_unit(from));
+    for (size_t i = 0; i < count; i++) points.sizes[i] = (int32_t)draw(from, 1, heaviest);
+
+    double *whole = buffer(count - 1, 4 * sizeof(double));
+    cure_clusters left = points;
+    cure_status status = merge(current, &task, &left, 1, INFINITY, whole);
+    if (status != CURE_OK) return status;
+    assert(left.count == 1);
+    for (size_t i = 0; i < 4 * (count - 1); i++) record(current, whole[i]);
+
+    double *legs = buffer(count - 1, 4 * sizeof(double));
+    double pause_height = pause_merge + 1 < count ? whole[4 * pause_merge + 2] : INFINITY;
+    left = points;
+    status = merge(current, &task, &left, pause_count, pause_height, legs);
+    if (status != CURE_OK) return status;
+    check_labels(&points, legs, &left);
+    status = merge(current, &task, &left, 1, INFINITY, legs + 4 * (count - left.count));
+    if (status != CURE_OK) return status;
+    for (size_t i = 0; i + 1 < count; i++) {
+        assert(legs[4 * i + 2] == whole[4 * i + 2] && legs[4 * i + 3] == whole[4 * i + 3]);
+    }
+    return CURE_OK;
+}
