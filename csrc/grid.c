@@ -16,7 +16,7 @@ static void fill(const survey *task, const cube *region, size_t feature, size_t 
                  int32_t label) {
     size_t first = cell * task->grid->cells_per_side + region->corner[feature];
     size_t end = first + region->side;
-    if (feature + 1 == task->index->space.n_features) {
+    if (feature + 1 == task->index->space.n_features || feature + 1 == CURE_MAX_GRID_FEATURES) {
         for (cell = first; cell < end; cell++) task->grid->cells[cell] = label;
     } else {
         for (cell = first; cell < end; cell++) fill(task, region, feature + 1, cell, label);

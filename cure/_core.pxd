@@ -38,6 +38,7 @@ cdef extern from "cure.h" nogil:
         double cells_per_unit
     ctypedef struct cure_merger
     ctypedef struct cure_index
+    ctypedef struct cure_graph
 
     cure_vector_path cure_widest_path()
     cure_status cure_group_rows(const double *, size_t, size_t, int32_t *, int32_t *, size_t *,
@@ -63,3 +64,10 @@ cdef extern from "cure.h" nogil:
     cure_status cure_index_label(const cure_index *, const cure_labeling *, const cure_grid *,
                                  const double *, size_t, int32_t *, size_t *, cure_watch *)
     void cure_index_free(cure_index *)
+
+    cure_status cure_graph_build(cure_graph **, const int32_t *, const double *, size_t, size_t,
+                                 double, cure_watch *)
+    cure_status cure_graph_flood(const cure_graph *, int32_t *, cure_watch *)
+    void cure_graph_measure(const cure_graph *, const int32_t *, size_t, double *, double *)
+    cure_status cure_graph_smooth(const cure_graph *, int32_t *, size_t, cure_watch *)
+    void cure_graph_free(cure_graph *)

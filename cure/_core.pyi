@@ -45,3 +45,12 @@ class Labeling:
         """Work out ahead the labels of a cube of cells, given in the units of the points."""
     def label(self, rows: Floats, labels: Labels, grid: Grid | None) -> int:
         """Fill `labels` up to the first row that is not finite, and return how many that is."""
+
+class Graph:
+    def __init__(self, neighbors: Labels, distances: Floats, spacing: float) -> None: ...
+    def flood(self, labels: Labels) -> Labels:
+        """Grow the clusters over all points labelled -1 that edges lead to."""
+    def smooth(self, labels: Labels, n_clusters: int) -> Labels:
+        """Move the borders of flooded labels so that they cut less. A cluster may vanish."""
+    def measure(self, labels: Labels, n_clusters: int) -> tuple[Floats, Floats]:
+        """Return for each cluster the weight of the edges that leave it, and of all its edges."""

@@ -9,7 +9,7 @@ from cure import _core
 from cure.arrays import Floats, Indices
 from cure.execution import Execution
 from cure.metrics import Metric
-from cure.points import Points, check_tree_size
+from cure.points import MAX_ROWS, Points, check_tree_size
 from cure.sampling import Sample, chernoff_sample_size, expected_count_for, sure_count_from
 from cure.settings import Settings
 from cure.sources.base import Source
@@ -53,7 +53,7 @@ def _choose_size(source: Source, settings: Settings) -> int:
         return source.count_rows()
     if settings.sample_size:
         return settings.sample_size.resolve(source.count_rows)
-    size = max(_BASE_SAMPLE_SIZE, _ROWS_PER_CLUSTER * (settings.n_clusters or 1))
+    size = min(MAX_ROWS, max(_BASE_SAMPLE_SIZE, _ROWS_PER_CLUSTER * (settings.n_clusters or 1)))
     if settings.min_cluster_size:
         n_rows = source.count_rows()
         smallest = min(n_rows, settings.min_cluster_size.resolve(source.count_rows))

@@ -33,11 +33,9 @@ def label_large_clusters(merges: Floats, weights: Labels, min_size: int) -> Labe
     return np.where(is_large, np.cumsum(is_large) - 1, -1).astype(np.int32)[labels]
 
 
-def rank_by_size(labels: Labels, weights: Labels) -> Labels:
-    """Renumber from the largest cluster down, and equal ones by their first leaf. -1 stays."""
+def size_ranks(labels: Labels, weights: Labels) -> Labels:
+    """Rank the clusters from the largest down, and equal ones by their first leaf."""
     sizes = np.bincount(labels + 1, weights)[1:]
     first_leaves = np.full(len(sizes) + 1, len(labels))
     np.minimum.at(first_leaves, labels, np.arange(len(labels)))
-    ranks = np.full(len(sizes) + 1, -1, np.int32)
-    ranks[np.lexsort([first_leaves[:-1], -sizes])] = np.arange(len(sizes))
-    return ranks[labels]
+    return np.argsort(np.lexsort([first_leaves[:-1], -sizes])).astype(np.int32)

@@ -8,11 +8,14 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from cure.drawing import draw_sample, to_sample_rows, to_source_rows
 from cure.execution import Execution
 from cure.model import Model
-from cure.outliers import rank_by_size
-from cure.representatives import build_labeler, gather_clusters, shrunk_representatives
+from cure.neighbors import Neighborhoods
+from cure.outliers import size_ranks
+from cure.representatives import choose_representatives, gather_clusters, shrunk_representatives
 from cure.settings import Settings
 from cure.sources.base import Source
 from cure.territory import map_territory
@@ -20,25 +23,43 @@ from cure.tuning import cluster_sample
 
 
 def fit(source: Source, settings: Settings, execution: Execution) -> Model:
+    # Draw a random sample.
     sample, points = draw_sample(source, settings, execution)
-
-    given_minimum = None
+    neighborhoods = Neighborhoods(points, settings.n_clusters or 1, execution)
+    minimum = None
     if settings.min_cluster_size:
-        given_minimum = settings.min_cluster_size.resolve(lambda: sample.n_source_rows)
-    min_size = given_minimum and to_sample_rows(given_minimum, sample)
-    chosen = cluster_sample(points, settings, min_size, execution)
-    labels = rank_by_size(chosen.labels, points.weights)
+        minimum = settings.min_cluster_size.resolve(lambda: sample.n_source_rows)
 
-    clusters = gather_clusters(points, labels)
-    shrunk = shrunk_representatives(clusters, replace(settings.rules, shrink=chosen.shrink))
+    # Partition it, cluster it and eliminate outliers, once for each choice that "auto" leaves open.
+    min_size = minimum and to_sample_rows(minimum, sample)
+    cut = cluster_sample(neighborhoods, settings, min_size, execution)
+    if cut is None:
+        raise ValueError(_explain_too_few_clusters(settings, minimum))
+
+    # Describe the clusters by representatives. Under "auto" the means alone may do better.
+    clusters = gather_clusters(points, cut.labels)
+    starts = [shrunk_representatives(clusters, replace(settings.rules, shrink=cut.shrink))]
+    if settings.shrink is None:
+        means = clusters.means if cut.means is None else cut.means
+        starts.insert(0, (means, np.arange(len(means), dtype=np.int32)))
+    labeler = choose_representatives(points, cut.labels, starts, execution)
+
+    ranks = size_ranks(cut.labels, points.weights)
     return Model(
-        labeler=build_labeler(points, labels, shrunk, execution),
-        territory=map_territory(points, labels, execution) if settings.mark_outliers else None,
+        labeler=replace(labeler, labels=ranks[labeler.labels]),
+        territory=map_territory(neighborhoods, cut.labels) if settings.mark_outliers else None,
         parameters=settings.parameters,
         feature_names=source.feature_names,
-        centers=settings.metric.project(clusters.means / points.scale),
+        centers=settings.metric.project(clusters.means[np.argsort(ranks)] / points.scale),
         sample_indices=sample.indices,
-        shrink=chosen.shrink,
-        prune_size=chosen.prune_size,
-        min_cluster_size=given_minimum or to_source_rows(chosen.min_size, sample),
+        shrink=cut.shrink,
+        prune_size=cut.prune_size,
+        min_cluster_size=minimum or to_source_rows(cut.min_size, sample),
     )
+
+
+def _explain_too_few_clusters(settings: Settings, minimum: int | None) -> str:
+    given = {"min_cluster_size": minimum != 1 and minimum, "prune_size": settings.prune_size}
+    limits = " and ".join(f"{name}={value}" for name, value in given.items() if value)
+    found = f"Fewer than n_clusters={settings.n_clusters}" if settings.n_clusters else "No"
+    return f"{found} clusters are large enough for {limits}."

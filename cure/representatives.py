@@ -1,7 +1,9 @@
 """From a clustered sample to the few points that label everything else."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from cure.execution import SERIAL, Execution
 from cure.labeling import Labeler
 from cure.neighbors import find_neighbors
 from cure.points import Points
+
+Representatives: TypeAlias = tuple[Floats, Labels]  # The points, and the cluster of each.
 
 _FEWEST_ADDED = 32
 
@@ -30,8 +34,7 @@ def gather_clusters(points: Points, labels: Labels) -> Clusters:
     return Clusters(sizes, means, n_members, members)
 
 
-def shrunk_representatives(clusters: Clusters, rules: Rules) -> tuple[Floats, Labels]:
-    """Return the paper's representatives, and the cluster of each."""
+def shrunk_representatives(clusters: Clusters, rules: Rules) -> Representatives:
     only_scattered = replace(rules, scatter_from="representatives")
     _, means, counts, scattered = _core.Merger(clusters, only_scattered).read()
     owners = np.arange(len(clusters), dtype=np.int32).repeat(counts)
@@ -40,29 +43,33 @@ def shrunk_representatives(clusters: Clusters, rules: Rules) -> tuple[Floats, La
     return shrunk[distinct], owners[distinct]
 
 
-def build_labeler(
-    points: Points, labels: Labels, start: tuple[Floats, Labels], execution: Execution = SERIAL
+def choose_representatives(
+    points: Points, labels: Labels, starts: Sequence[Representatives], execution: Execution = SERIAL
 ) -> Labeler:
-    """Add sample points to the representatives in `start` until no kept point is mislabelled.
+    """Take the first of `starts` that mislabels the fewest kept points, and add points to it until
+    it mislabels none.
 
     Ten points cannot outline a ring, but a few dozen can. Added points go first, to win ties.
     """
     kept = labels >= 0
     coordinates, wanted = points.coordinates.compress(kept, axis=0), labels[kept]
-    representatives, owners = start
-    given, gaps = np.empty_like(wanted), np.full(len(wanted), np.inf)
+
+    def label_by(representatives: Representatives) -> tuple[Labels, Floats]:
+        places, owners = representatives
+        nearest, distances = find_neighbors(places, coordinates, 1, points.metric.p, execution)
+        return owners[nearest[:, 0]], distances[:, 0]
+
+    (places, owners), (given, gaps) = min(
+        ((start, label_by(start)) for start in starts),
+        key=lambda trial: np.count_nonzero(trial[1][0] != wanted),
+    )
     is_added = np.zeros(len(wanted), bool)
-    newest, newest_owners = representatives, owners
-    while True:
-        nearest, distances = find_neighbors(newest, coordinates, 1, points.metric.p, execution)
-        np.copyto(given, newest_owners[nearest[:, 0]], where=distances[:, 0] <= gaps)
-        np.minimum(gaps, distances[:, 0], out=gaps)
-        wrong = np.flatnonzero((given != wanted) & ~is_added)
-        if not len(wrong):
-            return Labeler(points.metric, points.scale, representatives, owners)
+    while len(wrong := np.flatnonzero((given != wanted) & ~is_added)):
         # One point mends many neighbours, so at most double the set in each round.
         added = wrong[:: math.ceil(len(wrong) / max(_FEWEST_ADDED, len(owners)))]
         is_added[added] = True
-        newest, newest_owners = coordinates[added], wanted[added]
-        representatives = np.concatenate([newest, representatives])
-        owners = np.concatenate([newest_owners, owners])
+        places = np.concatenate([coordinates[added], places])
+        owners = np.concatenate([wanted[added], owners])
+        offered, distances = label_by((coordinates[added], wanted[added]))
+        given, gaps = np.where(distances <= gaps, offered, given), np.minimum(gaps, distances)
+    return Labeler(points.metric, points.scale, places, owners)

@@ -1,0 +1,59 @@
+"""Straightening the borders between overlapping clusters.
+
+Where clusters overlap, a tree and a graph both follow the accidents of the sample. A border from
+the clusters' means and spreads is nearer the truth there, but ruins any other shape, so it is
+kept only while the graph raises no strong objection.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from cure.arrays import Floats, Labels, Mask
+from cure.gaussians import move_to_likeliest_gaussian
+from cure.judging import Judge
+from cure.neighbors import Neighborhoods, find_neighbors
+from cure.representatives import gather_clusters
+
+_MOST_ROUNDS = 10
+_TOLERATED_COST = 2.7  # The border to beat was fitted to the very graph that judges.
+
+
+class Borders(NamedTuple):
+    labels: Labels
+    means: Floats | None = None  # If the labels are exactly those of the nearest of these.
+
+
+def straighten_borders(
+    labels: Labels, is_kept: Mask, neighborhoods: Neighborhoods, judge: Judge, min_size: int
+) -> Borders:
+    """Move kept points to the nearest mean, and then to the likeliest Gaussian."""
+    highest_cost = _TOLERATED_COST * judge.assess(labels).cost
+    accepted = Borders(np.where(is_kept, labels, -1))
+    for rounds in (_toward_means, _toward_gaussians):
+        for trial in islice(rounds(accepted.labels, neighborhoods), _MOST_ROUNDS):
+            sizes = np.bincount(trial.labels + 1, neighborhoods.points.weights)[1:]
+            if len(sizes) < neighborhoods.n_clusters or sizes.min() < min_size:
+                break
+            if judge.assess(np.where(is_kept, trial.labels, labels)).cost <= highest_cost:
+                accepted = trial
+    return accepted
+
+
+def _toward_means(labels: Labels, neighborhoods: Neighborhoods) -> Iterator[Borders]:
+    points, execution = neighborhoods.points, neighborhoods.execution
+    while True:
+        means = gather_clusters(points, labels).means
+        nearest, _ = find_neighbors(means, points.coordinates, 1, points.metric.p, execution)
+        earlier, labels = labels, np.where(labels >= 0, nearest[:, 0], -1)
+        yield Borders(labels, means)
+        if np.array_equal(labels, earlier):
+            return
+
+
+def _toward_gaussians(labels: Labels, neighborhoods: Neighborhoods) -> Iterator[Borders]:
+    while not np.array_equal(labels, moved := move_to_likeliest_gaussian(labels, neighborhoods)):
+        labels = moved
+        yield Borders(labels)

@@ -1,0 +1,52 @@
+"""Judging a clustering of the sample without labels, by how it cuts the neighbour graph."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cure import _core
+from cure.arrays import Labels
+from cure.neighbors import Neighborhoods
+
+# Counted as cut from every cluster, so that a handful of strays is no cluster for free.
+_LEAST_CUT = 0.02
+_LEAST_CONCLUSIVE_SHARE = 0.1  # Of the mean cluster size.
+
+
+class Verdict(NamedTuple):
+    cost: float  # Lower is better.
+    is_conclusive: bool  # The clusters are the graph's components, and none is tiny.
+
+
+class Judge:
+    def __init__(self, neighborhoods: Neighborhoods) -> None:
+        neighbors, distances = neighborhoods.lists
+        spacing = max(float(np.median(distances[:, -1])), math.ulp(0))
+        self.graph = _core.Graph(neighbors, distances, spacing)
+        self._weights = neighborhoods.points.weights
+        self._n_clusters = neighborhoods.n_clusters
+
+    def assess(self, labels: Labels, min_size: int = 1) -> Verdict:
+        """The cost is the normalised cut over the squared effective number of clusters.
+
+        The cut alone would rather split off a small pocket than part two overlapping classes.
+        A cluster below `min_size` makes the cost infinite.
+        """
+        sizes = np.bincount(labels + 1, self._weights, self._n_clusters + 1)[1:]
+        if sizes.min() < min_size:
+            return Verdict(math.inf, False)
+        cuts, volumes = self.graph.measure(labels, self._n_clusters)
+        shares = sizes / sizes.sum()
+        # Exact sums make the cost independent of how the clusters are numbered.
+        entropy = -math.fsum(share * math.log(share) for share in shares.tolist())
+        cost = math.fsum(cuts / volumes + _LEAST_CUT / sizes) * math.exp(-2 * entropy)
+        is_sizable = sizes.min() >= _LEAST_CONCLUSIVE_SHARE * sizes.mean()
+        return Verdict(cost, bool(is_sizable and not cuts.any() and self._are_connected(labels)))
+
+    def _are_connected(self, labels: Labels) -> bool:
+        """Say whether one point of each cluster leads to all of its other points."""
+        seeds = np.full_like(labels, -1)
+        present, first_points = np.unique(labels, return_index=True)
+        seeds[first_points] = present
+        return np.array_equal(self.graph.flood(seeds), labels)
