@@ -10,7 +10,7 @@ from cure.clusters import Rules
 from cure.execution import Execution
 from cure.forest import Forest
 from cure.metrics import metric_named
-from cure.outliers import label_large_clusters, last_moment_with, size_ranks
+from cure.outliers import label_large_clusters, last_moment_with, rank_by_size
 from cure.points import Points, check_tree_size
 from cure.sources.arrays import read_all_rows
 from cure.validation import check_integer, check_number
@@ -109,8 +109,7 @@ def cut(
                 f"min_cluster_size={min_size} rows at once."
             )
         moment = found
-    labels = label_large_clusters(merges[:moment], weights, min_size)
-    return np.append(size_ranks(labels, weights), np.int32(-1))[labels]
+    return rank_by_size(label_large_clusters(merges[:moment], weights, min_size), weights)
 
 
 def check_linkage_matrix(Z: ArrayLike) -> Floats:

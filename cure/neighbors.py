@@ -54,7 +54,8 @@ class Neighborhoods:
         if len(weights) == len(self.points.of_row):
             return distances[:, -1]
         rows_seen = weights[:, None] + np.cumsum(weights[neighbors], axis=1)
-        return distances[np.arange(len(weights)), (rows_seen > neighbors.shape[1]).argmax(axis=1)]
+        enough = (rows_seen > neighbors.shape[1]).argmax(axis=1, keepdims=True)
+        return np.take_along_axis(distances, enough, axis=1)[:, 0]
 
     @cached_property
     def radii_around(self) -> Floats:
@@ -66,7 +67,7 @@ class Neighborhoods:
         """Return for each point the median radius among the points with its label."""
         counts = np.bincount(labels + 1)
         middles = np.cumsum(counts) - counts // 2 - 1
-        return self.radii[np.lexsort([self.radii, labels])[middles]][labels + 1]
+        return self.radii[np.lexsort((self.radii, labels))[middles]][labels + 1]
 
     def find_sparse(self, labels: Labels) -> Mask:
         """Find the points that are too thinly surrounded to belong with their cluster.
@@ -77,4 +78,5 @@ class Neighborhoods:
         radii, usual = self.radii, self.usual_radii(labels)
         is_remote = radii > usual * _SPARSE_DENSITY ** (-1 / dimensions)
         is_abrupt = (radii > 2 * usual) & (radii > _ABRUPT_RADIUS * self.radii_around)
-        return (is_remote | is_abrupt) & (self.points.weights <= _MOST_NEIGHBORS)
+        is_sparse: Mask = (is_remote | is_abrupt) & (self.points.weights <= _MOST_NEIGHBORS)
+        return is_sparse

@@ -39,3 +39,8 @@ def size_ranks(labels: Labels, weights: Labels) -> Labels:
     first_leaves = np.full(len(sizes) + 1, len(labels))
     np.minimum.at(first_leaves, labels, np.arange(len(labels)))
     return np.argsort(np.lexsort([first_leaves[:-1], -sizes])).astype(np.int32)
+
+
+def rank_by_size(labels: Labels, weights: Labels) -> Labels:
+    """Renumber the clusters by their size ranks. -1 stays."""
+    return np.append(size_ranks(labels, weights), np.int32(-1))[labels]

@@ -51,7 +51,7 @@ def cluster_sample(
     judge = Judge(neighborhoods)
     if settings.shrink is not None:
         best = _first_or_best(search.candidates(settings.shrink, judge, execution))
-        return best and best.cut
+        return best.cut if best else None
 
     with execution.progress("trying shrinks", len(SHRINKS), "shrinks") as add_progress:
 
@@ -62,7 +62,7 @@ def cluster_sample(
 
         with execution.results(try_shrink, SHRINKS) as results:
             best = _first_or_best(filter(None, results))
-    return best and _refine(best, neighborhoods, judge, min_size or 1)
+    return _refine(best, neighborhoods, judge, min_size or 1) if best else None
 
 
 def _first_or_best(candidates: Iterable[_Candidate]) -> _Candidate | None:
