@@ -28,7 +28,7 @@ build/gcc/%.o: %.c $(CORE_HEADERS)
 	gcc $(STRICT_FLAGS) -O2 -c $< -o $@
 
 fuzz-briefly: build/fuzz/fuzzer
-	$< -seed=1 -runs=1000 -verbosity=0 -print_funcs=0 $(FUZZ_OPTIONS)
+	$< -seed=1 -runs=3000 -verbosity=0 -print_funcs=0 $(FUZZ_OPTIONS)
 
 sanitized-tests: build/sanitized/_core.so .venv-test/installed
 	bash .ci/test-sanitized $<

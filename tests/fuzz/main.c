@@ -58,9 +58,9 @@ static cure_status play(run *current, size_t allocation_to_fail) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    input from = {data, data + size, 0};
-    size_t fault_moment = draw(&from, 0, UINT16_MAX), n_checks = 0;
-    const run fresh = {.input = from, .watch = {.keep_going = count_check, .context = &n_checks}};
+    size_t n_checks = 0;
+    const run fresh = {.input = {data, data + size, 0},
+                       .watch = {.keep_going = count_check, .context = &n_checks}};
 
     run first = fresh;
     for (cure_vector_path path = CURE_PORTABLE; path <= cure_widest_path(); path++) {
@@ -73,6 +73,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         assert(current.digest == first.digest);
     }
 
+    /* It depends on all the bytes that were read, so every mutation tries a new moment. */
+    size_t fault_moment = (size_t)(first.input.state >> 48);
     run starved = fresh, stopped = fresh;
     starved.path = stopped.path = cure_widest_path();
     if (n_allocations) {
