@@ -10,6 +10,7 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        package = str(error.name).partition(".")[0]
         raise ImportError(
-            f"{purpose} needs {error.name}. Install it with: pip install 'cure-clustering[{extra}]'"
+            f"{purpose} needs {package}. Install it with: pip install 'cure-clustering[{extra}]'"
         ) from error

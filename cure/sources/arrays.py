@@ -90,8 +90,8 @@ def text_names(columns: Sequence[object]) -> Names | None:
 
 def choose_columns(frame: Any, wanted: Names | None) -> list[str] | None:
     """Return what to select from a frame to get the wanted columns, or None to take it as it is."""
-    available = text_names(frame.columns)
-    if not wanted or not available or available == wanted:
+    available = tuple(name for name in frame.columns if isinstance(name, str))
+    if not wanted or not available or text_names(frame.columns) == wanted:
         return None
     match_columns(wanted, available)
     return list(wanted)
@@ -119,6 +119,11 @@ def check_column_types(frame: Any) -> None:
             raise TypeError(
                 f"Column {name!r} has type {dtype}, but CURE needs real numbers, "
                 "not text, categories, dates or complex numbers."
+            )
+        if isinstance(dtype, np.dtype) and not dtype.isnative:
+            raise TypeError(
+                f"Column {name!r} has a foreign byte order, in which pandas cannot select rows. "
+                "Pass the array itself, or convert the frame with astype(float)."
             )
 
 
