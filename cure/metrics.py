@@ -115,7 +115,7 @@ class Haversine(Metric):
 
 def metric_named(name: str, p: float) -> Metric:
     """Return the metric for a user's `metric` and `p`."""
-    check_choice("metric", name, METRICS)
+    name = check_choice("metric", name, METRICS)
     p = check_number("p", p, 1)
     if name == "minkowski":
         return Metric(name, p)

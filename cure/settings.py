@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, fields
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
 from cure.clusters import Rules
 from cure.metrics import Metric, metric_named
+from cure.points import MAX_ROWS
 from cure.validation import (
     RandomState,
     check_flag,
@@ -124,7 +125,7 @@ def check_parameters(given: Parameters) -> Settings:
     prune_size = 0 if is_auto("prune_size") else check_integer("prune_size", given.prune_size, 0)
     seed = seed_from(given.random_state)
     return Settings(
-        n_clusters=check_integer("n_clusters", given.n_clusters, 1) if tunes else None,
+        n_clusters=check_integer("n_clusters", given.n_clusters, 1, MAX_ROWS) if tunes else None,
         distance_threshold=threshold("distance_threshold"),
         metric=metric,
         rules=rules,
@@ -145,4 +146,7 @@ def check_parameters(given: Parameters) -> Settings:
 
 
 def _plain(value: object) -> object:
-    return value.item() if isinstance(value, np.generic) else value
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, Real) and not isinstance(value, Integral):
+        return float(value)  # A Fraction or a long double.
+    return value

@@ -20,8 +20,12 @@ def check_integer(name: str, value: object, low: float, high: float = math.inf) 
 def check_number(name: str, value: object, low: float, high: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}.")
-    _check_range(name, float(value), low, high)
-    return float(value)
+    try:
+        number = float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is too large for float64.") from None
+    _check_range(name, number, low, high)
+    return number
 
 
 def check_fraction(name: str, value: object) -> float:
@@ -35,7 +39,7 @@ def check_fraction(name: str, value: object) -> float:
 def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
-    return value
+    return str(value)
 
 
 def check_flag(name: str, value: object) -> bool:
