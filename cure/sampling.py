@@ -106,14 +106,19 @@ def sample_blocks(blocks: Iterable[ArrayRows], size: int, seed: int) -> Sample:
 
 
 def _place(blocks: Iterable[ArrayRows]) -> Iterator[tuple[int, ArrayRows]]:
-    start, n_features = 0, None
+    start, n_features, names = 0, None, None
     for block in filter(len, blocks):
         if n_features not in (None, block.n_features):
             raise ValueError(
                 f"The block at row {start} has {block.n_features} columns, not {n_features}."
             )
+        if names and block.feature_names not in (None, names):
+            raise ValueError(
+                f"The block at row {start} has the columns {block.feature_names}, not {names}."
+            )
         yield start, block
         start, n_features = start + len(block), block.n_features
+        names = names or block.feature_names
 
 
 class _Reservoir:
