@@ -4,15 +4,18 @@ Every release must open the files of every earlier one. To change the layout, ra
 FORMAT_VERSION, migrate older files in `load_model`, and add a fixture to tests/models.
 """
 
+import io
 import json
 import math
 import os
-import zipfile
 import zlib
+from dataclasses import fields
+from tokenize import TokenError
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
-from numpy.lib.npyio import NpzFile
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from cure.atomic import replacing
@@ -20,16 +23,21 @@ from cure.labeling import Labeler
 from cure.model import Model
 from cure.points import MAX_COORDINATE
 from cure.settings import Parameters, check_parameters
+from cure.sources.arrays import Names
+from cure.validation import check_integer, check_number
 
 FORMAT_VERSION = 1
 
 _FACTS = ("parameters", "feature_names", "shrink", "prune_size", "min_cluster_size")
 _SIGNS_OF_DAMAGE = (
-    zipfile.BadZipFile,
+    BadZipFile,
+    SyntaxError,
+    TokenError,
     zlib.error,
     EOFError,
     KeyError,
     OSError,
+    OverflowError,
     RuntimeError,
     TypeError,
     ValueError,
@@ -55,8 +63,8 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 def load_model(path: str | os.PathLike[str]) -> Model:
     with open(path, "rb") as file:
         try:
-            archive = NpzFile(file, allow_pickle=False)
-            version = int(_read(archive, "format_version", np.int64, ()))
+            archive = ZipFile(file)
+            version = int(_read(archive, "format_version", np.int64, (), low=1))
             if version <= FORMAT_VERSION:
                 return _read_model(archive)
         except _SIGNS_OF_DAMAGE as error:
@@ -67,9 +75,11 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     )
 
 
-def _read_model(archive: NpzFile) -> Model:
+def _read_model(archive: ZipFile) -> Model:
     """The core trusts its buffers, so every shape and range is checked here."""
-    facts = json.loads(str(archive["facts"]))
+    facts = json.loads(_unpack(archive, "facts").item())
+    if set(facts["parameters"]) != {field.name for field in fields(Parameters)}:
+        raise ValueError("it has the wrong parameters")
     settings = check_parameters(Parameters(**facts["parameters"]))
     centers = _read(archive, "centers", np.float64, (None, None))
     n_clusters, n_features = centers.shape
@@ -86,24 +96,37 @@ def _read_model(archive: NpzFile) -> Model:
         dense = read_points("dense_points")
         reaches = _read(archive, "reaches", np.float64, (len(dense),), low=0)
         territory = Labeler(settings.metric, scale, dense, np.zeros(len(dense), np.int32), reaches)
-    names = facts["feature_names"]
-    if names is not None and len(names) != n_features:
-        raise ValueError("feature_names has the wrong length")
     return Model(
         labeler=Labeler(settings.metric, scale, points, labels),
         territory=territory,
         centers=centers,
-        sample_indices=_read(archive, "sample_indices", np.int64, (None,)),
+        sample_indices=_read(archive, "sample_indices", np.int64, (None,), low=0),
         parameters=settings.parameters,
-        feature_names=names and tuple(names),
-        shrink=facts["shrink"],
-        prune_size=facts["prune_size"],
-        min_cluster_size=facts["min_cluster_size"],
+        feature_names=_check_names(facts["feature_names"], n_features),
+        shrink=check_number("shrink", facts["shrink"], 0, 1),
+        prune_size=check_integer("prune_size", facts["prune_size"], 0),
+        min_cluster_size=check_integer("min_cluster_size", facts["min_cluster_size"], 1),
     )
 
 
+def _check_names(names: object, n_features: int) -> Names | None:
+    if names is None:
+        return None
+    if not isinstance(names, list) or list(map(type, names)) != [str] * n_features:
+        raise ValueError("feature_names does not name each column")
+    return tuple(names)
+
+
+def _unpack(archive: ZipFile, name: str) -> NDArray[Any]:
+    """Unlike numpy.load, verify the checksum first, and allocate nothing on a header's word."""
+    member = io.BytesIO(archive.read(f"{name}.npy"))
+    npy.read_magic(member)
+    shape, is_fortran, dtype = npy.read_array_header_1_0(member)
+    return np.frombuffer(member.read(), dtype).reshape(shape, order="F" if is_fortran else "C")
+
+
 def _read(
-    archive: NpzFile,
+    archive: ZipFile,
     name: str,
     dtype: type,
     shape: tuple[int | None, ...],
@@ -111,7 +134,7 @@ def _read(
     high: float = np.finfo(float).max,
 ) -> NDArray[Any]:
     """Read a non-empty array. None in `shape` allows any length."""
-    array: NDArray[Any] = archive[name].astype(dtype, order="C", casting="safe")
+    array: NDArray[Any] = _unpack(archive, name).astype(dtype, order="C", casting="safe")
     lengths = zip(shape, array.shape, strict=False)
     if array.ndim != len(shape) or not array.size or any(a not in (None, b) for a, b in lengths):
         raise ValueError(f"{name} has the wrong shape")
