@@ -4,10 +4,12 @@ Threads live for one call, so a process can fork between calls and there is no g
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from threading import Event
 from typing import Self, TypeVar
 
@@ -20,6 +22,8 @@ Result = TypeVar("Result")
 
 # Starting threads costs about as much as searching for this many coordinates' neighbours.
 _VALUES_PER_THREAD = 8192
+# Thousands of futures at once set off the garbage collector, whose callbacks can swallow Ctrl-C.
+_QUEUED_PER_THREAD = 32
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,8 @@ class Execution:
         stop = Event()
         pool = ThreadPoolExecutor(self.n_threads, "cure", _core.stop_this_thread_on, (stop,))
         try:
-            futures = [pool.submit(task, item) for item in items][::-1]
-            yield (_await(futures.pop()) for _ in items)
+            futures = (_submit(pool, task, item) for item in items)
+            yield _in_order(futures, _QUEUED_PER_THREAD * self.n_threads)
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
@@ -79,6 +83,22 @@ class Execution:
 
 
 SERIAL = Execution()
+
+
+def _submit(pool: ThreadPoolExecutor, task: Callable[[Item], Result], item: Item) -> Future[Result]:
+    try:
+        return pool.submit(task, item)
+    except RuntimeError as error:
+        if "can't start new thread" not in str(error):
+            raise
+        raise MemoryError("There is no room for another thread; lower n_jobs.") from error
+
+
+def _in_order(futures: Iterator[Future[Result]], n_ahead: int) -> Iterator[Result]:
+    queued = deque(islice(futures, n_ahead))
+    while queued:
+        yield _await(queued.popleft())
+        queued.extend(islice(futures, 1))
 
 
 def _await(future: Future[Result]) -> Result:
