@@ -62,6 +62,12 @@ def test_outliers_are_drawn_apart(rng, ax):
     assert "outliers" in [text.get_text() for text in ax.get_legend().get_texts()]
 
 
+def test_nothing_but_outliers(rng, ax):
+    X = blobs(rng, [[0, 0], [30, 0]])
+    plot.clusters(CURE(2, shrink=0.3, mark_outliers=True).fit(X), X + 1000, ax)
+    assert (len(places(ax)), len(places(ax, "outliers"))) == (0, 600)
+
+
 def test_large_sorted_data_is_thinned_evenly(rng, ax):
     X = rng.normal(size=(200_000, 2))
     X[150_000:] += 50
