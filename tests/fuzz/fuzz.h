@@ -39,6 +39,7 @@ void *buffer(size_t count, size_t item_bytes);
 
 cure_status fuzz_merging(run *current);
 cure_status fuzz_searching(run *current);
+cure_status fuzz_graph(run *current);
 cure_status fuzz_rows(run *current);
 
 #endif

@@ -49,10 +49,11 @@ static bool stop(void *context) {
 
 static cure_status play(run *current, size_t allocation_to_fail) {
     cure_status (*const scenarios[])(run *) = {fuzz_merging, fuzz_merging, fuzz_searching,
-                                               fuzz_rows};
+                                               fuzz_graph, fuzz_rows};
     n_allocations = 0;
     failing_allocation = allocation_to_fail;
-    cure_status status = scenarios[draw(&current->input, 0, 3)](current);
+    cure_status status =
+        scenarios[draw(&current->input, 0, sizeof scenarios / sizeof *scenarios - 1)](current);
     while (n_buffers) free(buffers[--n_buffers]);
     return status;
 }
