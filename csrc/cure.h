@@ -41,6 +41,15 @@ cure_status cure_group_rows(const double *rows, size_t n_rows, size_t n_features
 /* Scales any rows to length 1. Returns the first row that is zero or not finite, or n_rows. */
 size_t cure_normalize_rows(const double *rows, size_t n_rows, size_t n_features, double *unit_rows);
 
+/* Each point's nearest other points, nearest first; of equally near ones, the lower index first.
+ * A gap is a distance, squared if p is 2. */
+enum { CURE_MAX_LIST = 16 };
+typedef struct {
+    size_t length; /* Below the number of points, and at most CURE_MAX_LIST. */
+    int32_t *neighbors;
+    double *gaps;
+} cure_lists;
+
 /* The merge loop. After any status but CURE_OK, a merger may only be freed. */
 
 typedef struct {
@@ -68,6 +77,10 @@ cure_status cure_merger_start(cure_merger **merger, cure_space space, cure_rules
  * Every share must be done before the first advance. Different shares may run concurrently. */
 cure_status cure_merger_prepare(cure_merger *merger, size_t share, size_t n_shares,
                                 cure_watch *watch);
+
+/* Instead of preparing a merger that starts from points, lends it their lists for its life. They
+ * spare it most searches, and serve any number of mergers. */
+void cure_merger_borrow(cure_merger *merger, const cure_lists *lists);
 
 /* Merges until `n_clusters` are left or the closest pair is more than `max_height` apart.
  * Merge i of the merger's life makes cluster count + i, and fills row i of `merges` with
@@ -98,6 +111,10 @@ cure_status cure_index_build(cure_index **index, cure_space space, cure_vector_p
 cure_status cure_index_neighbors(const cure_index *index, const double *queries, size_t n_queries,
                                  size_t k, int32_t *neighbors, double *distances,
                                  cure_watch *watch);
+
+/* Fills one of `n_shares` shares of the lists. Different shares may run concurrently. */
+cure_status cure_index_list(const cure_index *index, size_t share, size_t n_shares,
+                            cure_lists *lists, cure_watch *watch);
 
 typedef struct {
     double scale;          /* Brings rows into the units of the points. */

@@ -27,7 +27,10 @@ static bool describe(cure_forest *forest, size_t slot, size_t n_settled, cure_wa
     cure_cluster *cluster = cure_in_slot(forest, slot);
     size_t n_representatives = forest->rules.n_representatives;
     if (cluster->n_members > n_representatives) {
-        forest->kernels->scatter(forest, cluster, n_settled, watch);
+        bool remembers = n_settled && forest->rules.keep_members;
+        cure_radius_memo *memo =
+            remembers ? cure_radius_memo_for(&forest->memos, slot, cluster) : NULL;
+        forest->kernels->scatter(forest, cluster, n_settled, memo, watch);
         if (!forest->rules.keep_members) {
             forest->n_members -= cluster->n_members - n_representatives;
             if (!cure_cluster_truncate(cluster, n_representatives, &forest->pool)) return false;
@@ -58,6 +61,10 @@ static cure_status allocate(cure_forest *forest, const cure_clusters *clusters) 
     forest->member_gaps = cure_allocate(forest->n_members + CURE_LANES, sizeof(double));
     if (!forest->records || !forest->slot_of || !forest->member_gaps) return CURE_NO_MEMORY;
     if (cure_scratch_allocate(&forest->scratch, forest) != CURE_OK) return CURE_NO_MEMORY;
+    if (cure_memos_allocate(&forest->memos, forest->n_members, forest->rules.n_representatives,
+                            n_features) != CURE_OK) {
+        return CURE_NO_MEMORY;
+    }
     return cure_kdtree_allocate(&forest->tree, count, n_features);
 }
 
@@ -210,6 +217,7 @@ void cure_forest_free(cure_forest *forest) {
     cure_pool_free(&forest->pool);
     cure_kdtree_free(&forest->tree);
     cure_scratch_free(&forest->scratch);
+    cure_memos_free(&forest->memos);
     cure_release(forest->records);
     cure_release(forest->slot_of);
     cure_release(forest->member_gaps);

@@ -7,6 +7,7 @@
 
 #include "cluster.h"
 #include "kdtree.h"
+#include "memo.h"
 
 typedef struct cure_kernels cure_kernels;
 
@@ -29,6 +30,7 @@ typedef struct {
     cure_pool pool;
     double *member_gaps; /* For picking scattered points: one for each member of any cluster. */
     cure_scratch scratch;
+    cure_memos memos;
 } cure_forest;
 
 static inline cure_cluster *cure_in_slot(const cure_forest *forest, size_t slot) {

@@ -44,6 +44,15 @@ cure_status cure_index_neighbors(const cure_index *index, const double *queries,
     return cure_watch_status(watch);
 }
 
+cure_status cure_index_list(const cure_index *index, size_t share, size_t n_shares,
+                            cure_lists *lists, cure_watch *watch) {
+    size_t n_leaves = cure_tiles_for(index->tree.n_slots), end = n_leaves * (share + 1) / n_shares;
+    for (size_t leaf = n_leaves * share / n_shares; leaf < end && !watch->stopped; leaf++) {
+        index->kernels->list_neighbors(index, leaf, lists, watch);
+    }
+    return cure_watch_status(watch);
+}
+
 cure_status cure_index_label(const cure_index *index, const cure_labeling *labeling,
                              const cure_grid *grid, const double *rows, size_t n_rows,
                              int32_t *labels, size_t *n_labeled, cure_watch *watch) {

@@ -14,13 +14,35 @@
 struct cure_merger {
     cure_forest forest;
     cure_queue queue;
-    size_t n_merges;
+    size_t n_merges, n_listed;
+    cure_lists lists; /* For the first n_listed ids. */
 };
+
+/* A point's list holds all that the invariant asks of it, since only points are older. If the whole
+ * list is gone, its last entry still bounds the gap, and the search can wait until that comes up.
+ */
+static bool move_down_list(const cure_merger *merger, cure_cluster *point) {
+    if ((size_t)point->id >= merger->n_listed) return false;
+    size_t entry = (size_t)point->id * merger->lists.length,
+           last = entry + merger->lists.length - 1;
+    const int32_t *neighbors = merger->lists.neighbors;
+    while (entry < last && neighbors[entry] != point->closest) entry++;
+    if (entry++ == last) return false;
+    while (entry < last && !cure_with_id(&merger->forest, neighbors[entry])) entry++;
+    point->closest = neighbors[entry];
+    point->gap = merger->lists.gaps[entry];
+    return true;
+}
 
 static void queue_with_closest(cure_merger *merger, int32_t id, cure_watch *watch) {
     cure_forest *forest = &merger->forest;
-    forest->kernels->find_closest(forest, (size_t)forest->slot_of[id], &forest->scratch, watch);
-    cure_queue_push(&merger->queue, cure_with_id(forest, id));
+    cure_cluster *cluster = cure_with_id(forest, id);
+    if (!move_down_list(merger, cluster)) {
+        size_t slot = (size_t)forest->slot_of[id];
+        cure_shortlist *shortlist = cure_shortlist_for(&forest->memos, slot, cluster);
+        forest->kernels->find_closest(forest, slot, shortlist, &forest->scratch, watch);
+    }
+    cure_queue_push(&merger->queue, cluster);
 }
 
 /* The live cluster that queued the pair, or NULL. */
@@ -83,11 +105,21 @@ cure_status cure_merger_prepare(cure_merger *merger, size_t share, size_t n_shar
     cure_scratch scratch;
     cure_status status = cure_scratch_allocate(&scratch, forest);
     for (size_t slot = n_slots * share / n_shares; slot < end && status == CURE_OK; slot++) {
-        forest->kernels->find_closest(forest, slot, &scratch, watch);
+        forest->kernels->find_closest(forest, slot, NULL, &scratch, watch);
         status = cure_watch_status(watch);
     }
     cure_scratch_free(&scratch);
     return status;
+}
+
+void cure_merger_borrow(cure_merger *merger, const cure_lists *lists) {
+    merger->lists = *lists;
+    merger->n_listed = merger->forest.n_live;
+    for (size_t id = 0; id < merger->n_listed; id++) {
+        cure_cluster *point = cure_with_id(&merger->forest, (int32_t)id);
+        point->closest = lists->neighbors[id * lists->length];
+        point->gap = lists->gaps[id * lists->length];
+    }
 }
 
 size_t cure_merger_n_clusters(const cure_merger *merger) { return merger->forest.n_live; }

@@ -12,11 +12,12 @@ enum {
 static cure_item item_of(const cure_cluster *cluster) {
     uint32_t own = (uint32_t)cluster->id, other = (uint32_t)cluster->closest;
     uint64_t older = own < other ? own : other, younger = own < other ? other : own;
-    return (cure_item){cure_key_of(cluster->gap), older << 32 | younger};
+    return (cure_item){cure_key_of(cluster->gap), younger << 32 | older};
 }
 
 static cure_pair pair_of(cure_item item) {
-    return (cure_pair){(int32_t)(item.tag >> 32), (int32_t)(item.tag & UINT32_MAX)};
+    return (cure_pair){.older = (int32_t)(item.tag & UINT32_MAX),
+                       .younger = (int32_t)(item.tag >> 32)};
 }
 
 cure_status cure_queue_allocate(cure_queue *queue, size_t n_clusters) {

@@ -1,6 +1,7 @@
 /* The priority queue of pairs: each live cluster with the closest cluster that it found.
  *
- * Pairs are ordered by gap, then by the older id, then by the younger: the tie rule.
+ * Pairs are ordered by gap, then by the younger id, then by the older: the tie rule. With the older
+ * id first, every cluster tied for the oldest would have to search again each time that one merged.
  * One heap of a million pairs would miss the cache on every pop, so they are served in bands.
  * Invariant: every pair up to `limit` is in the sorted `band`, or, if it was found since the band
  * was cut, in the heap. Later pairs wait in their clusters' records for a later band. */

@@ -17,6 +17,10 @@ cdef extern from "cure.h" nogil:
     ctypedef struct cure_space:
         size_t n_features
         double p
+    ctypedef struct cure_lists:
+        size_t length
+        int32_t *neighbors
+        double *gaps
     ctypedef struct cure_rules:
         size_t n_representatives
         double shrink
@@ -48,6 +52,7 @@ cdef extern from "cure.h" nogil:
     cure_status cure_merger_start(cure_merger **, cure_space, cure_rules, cure_vector_path,
                                   const cure_clusters *, cure_watch *)
     cure_status cure_merger_prepare(cure_merger *, size_t, size_t, cure_watch *)
+    void cure_merger_borrow(cure_merger *, const cure_lists *)
     cure_status cure_merger_advance(cure_merger *, size_t, double, double *, cure_watch *)
     size_t cure_merger_n_clusters(const cure_merger *)
     size_t cure_merger_n_members(const cure_merger *)
@@ -59,6 +64,7 @@ cdef extern from "cure.h" nogil:
                                  size_t, cure_watch *)
     cure_status cure_index_neighbors(const cure_index *, const double *, size_t, size_t, int32_t *,
                                      double *, cure_watch *)
+    cure_status cure_index_list(const cure_index *, size_t, size_t, cure_lists *, cure_watch *)
     cure_status cure_index_survey(const cure_index *, const cure_labeling *, cure_grid *,
                                   cure_watch *)
     cure_status cure_index_label(const cure_index *, const cure_labeling *, const cure_grid *,

@@ -2,6 +2,7 @@ from threading import Event
 
 from cure.arrays import Floats, Labels
 from cure.clusters import Clusters, Rules
+from cure.neighbors import NeighborLists
 
 MAX_GRID_FEATURES: int
 VECTOR_PATHS: tuple[str, ...]  # Those that this CPU has. The last is the default.
@@ -25,6 +26,8 @@ class Merger:
     def __init__(self, clusters: Clusters, rules: Rules) -> None: ...
     def prepare(self, share: int, n_shares: int) -> None:
         """Find the closest neighbours of one share of the clusters. All shares precede advance."""
+    def borrow(self, lists: NeighborLists) -> None:
+        """Instead of preparing, take the neighbours of the starting points from their lists."""
     def advance(self, n_clusters: int, max_height: float) -> Floats:
         """Merge down to `n_clusters` or up to `max_height`, and return all merges so far."""
     def read(self) -> tuple[Labels, Floats, Labels, Floats]:
@@ -34,6 +37,8 @@ class Index:
     def __init__(self, points: Floats, p: float) -> None: ...
     def neighbors(self, queries: Floats, k: int) -> tuple[Labels, Floats]:
         """Return the k nearest points and their distances. Of equals, the lower index is first."""
+    def fill_lists(self, lists: NeighborLists, share: int, n_shares: int) -> None:
+        """Find the nearest other points for one share of the points."""
 
 class Grid: ...
 

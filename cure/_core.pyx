@@ -102,10 +102,16 @@ cdef cure_clusters view_clusters(const int32_t[::1] sizes, const double[:, ::1] 
     return view
 
 
+cdef cure_lists view_lists(lists):
+    cdef const int32_t[:, ::1] neighbors = lists.neighbors
+    cdef const double[:, ::1] gaps = lists.gaps
+    return cure_lists(neighbors.shape[1], <int32_t *>&neighbors[0, 0], <double *>&gaps[0, 0])
+
+
 cdef class Merger:
     cdef cure_merger *merger
     cdef size_t n_features
-    cdef object all_merges
+    cdef object all_merges, lists
 
     def __cinit__(self, clusters, rules):
         cdef cure_clusters view = view_clusters(clusters.sizes, clusters.means, clusters.n_members,
@@ -129,6 +135,12 @@ cdef class Merger:
         with nogil:
             status = cure_merger_prepare(self.merger, share, n_shares, &watch.state)
         watch.check(status)
+
+    def borrow(self, lists):
+        cdef cure_lists view = view_lists(lists)
+        self.lists = lists
+        with nogil:
+            cure_merger_borrow(self.merger, &view)
 
     def advance(self, size_t n_clusters, double max_height):
         cdef double[:, ::1] merges = self.all_merges
@@ -175,6 +187,13 @@ cdef class Index:
                                           &watch.state)
         watch.check(status)
         return neighbors, distances
+
+    def fill_lists(self, lists, size_t share, size_t n_shares):
+        cdef cure_lists view = view_lists(lists)
+        cdef Watch watch = Watch()
+        with nogil:
+            status = cure_index_list(self.index, share, n_shares, &view, &watch.state)
+        watch.check(status)
 
 
 cdef class Grid:

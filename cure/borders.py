@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cure.arrays import Floats, Labels, Mask
+from cure.density import Neighborhoods
 from cure.gaussians import move_to_likeliest_gaussian
 from cure.judging import Judge
-from cure.neighbors import Neighborhoods, find_neighbors
+from cure.neighbors import find_nearest
 from cure.representatives import gather_clusters
 
 _MOST_ROUNDS = 10
@@ -46,8 +47,8 @@ def _toward_means(labels: Labels, neighborhoods: Neighborhoods) -> Iterator[Bord
     points, execution = neighborhoods.points, neighborhoods.execution
     while True:
         means = gather_clusters(points, labels).means
-        nearest, _ = find_neighbors(means, points.coordinates, 1, points.metric.p, execution)
-        earlier, labels = labels, np.where(labels >= 0, nearest[:, 0], -1)
+        nearest, _ = find_nearest(means, points.coordinates, points.metric.p, execution)
+        earlier, labels = labels, np.where(labels >= 0, nearest, -1)
         yield Borders(labels, means)
         if np.array_equal(labels, earlier):
             return

@@ -10,12 +10,15 @@ import numpy as np
 from cure import _core
 from cure.arrays import Floats, Labels, Mask
 from cure.execution import SERIAL, Execution
+from cure.neighbors import NeighborLists, list_neighbors
 from cure.validation import check_choice, check_integer, check_number
 
 MAX_REPRESENTATIVES = 100_000
 SCATTER_SOURCES = ("members", "representatives")
 
 _PROGRESS_STEPS = 100
+_FEWEST_FEATURES_FOR_LISTS = 4  # In fewer, searching again costs less than keeping lists.
+_LIST_LENGTH = 8
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,13 @@ class Clusters:
     means: Floats
     n_members: Labels  # How many distinct points each one still remembers.
     members: Floats  # Each cluster's in turn.
+    lists: NeighborLists | None = None  # If the clusters are points, and these are known.
 
     @classmethod
-    def of_points(cls, coordinates: Floats, weights: Labels) -> Self:
-        return cls(weights, coordinates, np.ones(len(weights), np.int32), coordinates)
+    def of_points(
+        cls, coordinates: Floats, weights: Labels, lists: NeighborLists | None = None
+    ) -> Self:
+        return cls(weights, coordinates, np.ones(len(weights), np.int32), coordinates, lists)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -81,14 +87,25 @@ def agglomerate(
     clusters that are left.
     """
     merger = _core.Merger(clusters, rules)
-    n_shares = execution.count_shares(clusters.members.size)
     n_merges = max(0, len(clusters) - n_clusters)
     merges = np.empty((0, 4))
     with execution.progress("merging", n_merges, "merges") as add_progress:
-        execution.map(lambda share: merger.prepare(share, n_shares), range(n_shares))
+        _prepare(merger, clusters, rules.p, execution)
         n_steps = _PROGRESS_STEPS if execution.verbose else 1
         for step in range(1, n_steps + 1):
             n_done = len(merges)
             merges = merger.advance(len(clusters) - n_merges * step // n_steps, max_height)
             add_progress(len(merges) - n_done)
     return merges, lambda: Clusters(*merger.read())
+
+
+def _prepare(merger: _core.Merger, clusters: Clusters, p: float, execution: Execution) -> None:
+    """Give each cluster its closest one: the part of the work that can use several threads."""
+    is_wide = len(clusters) > 1 and clusters.means.shape[1] >= _FEWEST_FEATURES_FOR_LISTS
+    if clusters.lists:
+        merger.borrow(clusters.lists)
+    elif is_wide and np.array_equal(clusters.members, clusters.means):
+        merger.borrow(list_neighbors(clusters.means, _LIST_LENGTH, p, execution))
+    else:
+        n_shares = execution.count_shares(clusters.members.size)
+        execution.map(lambda share: merger.prepare(share, n_shares), range(n_shares))

@@ -15,6 +15,7 @@ import numpy as np
 from cure.arrays import Floats, Indices, Mask
 from cure.clusters import Clusters, Rules, agglomerate
 from cure.execution import SERIAL, Execution
+from cure.neighbors import NeighborLists
 from cure.points import Points
 
 
@@ -26,8 +27,8 @@ class Forest:
     roots: Indices  # The node of each of `clusters`.
 
     @classmethod
-    def of_points(cls, points: Points) -> Self:
-        clusters = Clusters.of_points(points.coordinates, points.weights)
+    def of_points(cls, points: Points, lists: NeighborLists | None = None) -> Self:
+        clusters = Clusters.of_points(points.coordinates, points.weights, lists)
         return cls(len(points), np.empty((0, 4)), clusters, np.arange(len(points)))
 
     @classmethod

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cure.arrays import Floats, Labels
-from cure.neighbors import Neighborhoods
+from cure.density import Neighborhoods
 from cure.representatives import gather_clusters
 
 _MOST_FEATURES = 64  # A covariance costs d^2 a point, and in more dimensions is mostly noise.
@@ -59,7 +59,7 @@ def _shrink(scatters: Floats, sizes: Labels) -> Floats | None:
 
 def _points_near_each(labels: Labels, neighborhoods: Neighborhoods, count: int) -> list[Labels]:
     """List for each cluster the border points that are in it or have a neighbour in it."""
-    around = labels[neighborhoods.lists[0]]
+    around = labels[neighborhoods.lists.neighbors]
     border = np.flatnonzero((labels >= 0) & ((around != labels[:, None]) & (around >= 0)).any(1))
     choices = np.column_stack([labels[border], around[border]]).astype(np.int64)
     pairs = np.unique(choices * len(labels) + border[:, None])

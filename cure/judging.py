@@ -7,7 +7,7 @@ import numpy as np
 
 from cure import _core
 from cure.arrays import Labels
-from cure.neighbors import Neighborhoods
+from cure.density import Neighborhoods
 
 # Counted as cut from every cluster, so that a handful of strays is no cluster for free.
 _LEAST_CUT = 0.02
@@ -21,7 +21,7 @@ class Verdict(NamedTuple):
 
 class Judge:
     def __init__(self, neighborhoods: Neighborhoods) -> None:
-        neighbors, distances = neighborhoods.lists
+        neighbors, distances = neighborhoods.lists.neighbors, neighborhoods.distances
         spacing = max(float(np.median(distances[:, -1])), math.ulp(0))
         self.graph = _core.Graph(neighbors, distances, spacing)
         self._weights = neighborhoods.points.weights

@@ -1,82 +1,39 @@
-"""Nearest neighbours, from the core's k-d tree, and the density that they reveal."""
+"""Nearest neighbours, from the core's k-d tree. Of equally near points, the lower index wins."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from cure import _core
-from cure.arrays import Floats, Labels, Mask
+from cure.arrays import Floats, Labels
 from cure.execution import SERIAL, Execution
-from cure.points import Points
-
-_MOST_NEIGHBORS = 10
-_SPARSE_DENSITY = 1 / 12  # Of the usual density in the point's cluster.
-_ABRUPT_RADIUS = 1.3  # Times the neighbours' radii.
 
 
-def find_neighbors(
-    points: Floats, queries: Floats, k: int, p: float, execution: Execution = SERIAL
+class NeighborLists(NamedTuple):
+    """A row for each point: its nearest other points, nearest first."""
+
+    neighbors: Labels
+    gaps: Floats  # Distances, squared if p is 2.
+
+
+def list_neighbors(
+    points: Floats, length: int, p: float, execution: Execution = SERIAL
+) -> NeighborLists:
+    """List up to `length` neighbours for each of at least two points."""
+    shape = len(points), min(length, len(points) - 1)
+    lists = NeighborLists(np.empty(shape, np.int32), np.empty(shape))
+    index, n_shares = _core.Index(points, p), execution.count_shares(4 * points.size)
+    execution.map(lambda share: index.fill_lists(lists, share, n_shares), range(n_shares))
+    return lists
+
+
+def find_nearest(
+    points: Floats, queries: Floats, p: float, execution: Execution = SERIAL
 ) -> tuple[Labels, Floats]:
-    """Return each query's k nearest points and their distances. Ties go to the lower index."""
+    """Return each query's nearest point and its distance."""
     index = _core.Index(points, p)
-    n_shares = min(len(queries), execution.count_shares(queries.size * k // 4))
-    if n_shares == 1:
-        return index.neighbors(queries, k)
-    shares = execution.map(lambda part: index.neighbors(part, k), np.array_split(queries, n_shares))
-    neighbors, distances = zip(*shares, strict=True)
-    return np.concatenate(neighbors), np.concatenate(distances)
-
-
-@dataclass
-class Neighborhoods:
-    """The nearest other points of each of at least two points, found on first use."""
-
-    points: Points
-    n_clusters: int
-    execution: Execution
-
-    @cached_property
-    def lists(self) -> tuple[Labels, Floats]:
-        # In tiny data, a full neighbourhood would span several clusters.
-        n_points, coordinates = len(self.points), self.points.coordinates
-        k = min(_MOST_NEIGHBORS, max(2, n_points // (2 * self.n_clusters)), n_points - 1)
-        neighbors, distances = find_neighbors(
-            coordinates, coordinates, k + 1, self.points.metric.p, self.execution
-        )
-        return neighbors[:, 1:].copy(), distances[:, 1:].copy()
-
-    @cached_property
-    def radii(self) -> Floats:
-        """How far each point must look to see k more rows, and at least one other point."""
-        neighbors, distances = self.lists
-        weights = self.points.weights
-        if len(weights) == len(self.points.of_row):
-            return distances[:, -1]
-        rows_seen = weights[:, None] + np.cumsum(weights[neighbors], axis=1)
-        enough = (rows_seen > neighbors.shape[1]).argmax(axis=1, keepdims=True)
-        return np.take_along_axis(distances, enough, axis=1)[:, 0]
-
-    @cached_property
-    def radii_around(self) -> Floats:
-        """The mean radius of each point's neighbours."""
-        around: Floats = self.radii[self.lists[0]].mean(axis=1)
-        return around
-
-    def usual_radii(self, labels: Labels) -> Floats:
-        """Return for each point the median radius among the points with its label."""
-        counts = np.bincount(labels + 1)
-        middles = np.cumsum(counts) - counts // 2 - 1
-        return self.radii[np.lexsort((self.radii, labels))[middles]][labels + 1]
-
-    def find_sparse(self, labels: Labels) -> Mask:
-        """Find the points that are too thinly surrounded to belong with their cluster.
-
-        A cluster's tail thins out gradually and gets more leeway than noise beside a sharp edge.
-        """
-        dimensions = min(2, self.points.coordinates.shape[1])
-        radii, usual = self.radii, self.usual_radii(labels)
-        is_remote = radii > usual * _SPARSE_DENSITY ** (-1 / dimensions)
-        is_abrupt = (radii > 2 * usual) & (radii > _ABRUPT_RADIUS * self.radii_around)
-        is_sparse: Mask = (is_remote | is_abrupt) & (self.points.weights <= _MOST_NEIGHBORS)
-        return is_sparse
+    parts = np.array_split(queries, min(len(queries), execution.count_shares(queries.size // 8)))
+    nearest, distances = zip(
+        *execution.map(lambda part: index.neighbors(part, 1), parts), strict=True
+    )
+    return np.concatenate(nearest)[:, 0], np.concatenate(distances)[:, 0]

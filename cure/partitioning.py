@@ -10,6 +10,7 @@ from cure.arrays import Floats
 from cure.clusters import Rules
 from cure.execution import SERIAL, Execution
 from cure.forest import Forest
+from cure.neighbors import NeighborLists
 from cure.outliers import drop_small_clusters
 from cure.points import Points
 from cure.settings import Settings
@@ -24,10 +25,11 @@ def grow_trees(
     prune_sizes: Sequence[int],
     settings: Settings,
     execution: Execution = SERIAL,
+    lists: NeighborLists | None = None,
 ) -> Iterator[Floats]:
     """Yield all merges of one tree for each of `prune_sizes`, sharing what comes before pruning."""
     plan = _Plan(points, rules, settings)
-    whole = Forest.of_points(points)
+    whole = Forest.of_points(points, lists)
     if settings.n_partitions == 1:
         if any(prune_sizes):
             whole = plan.grow_to_phase_one(whole, execution)

@@ -10,10 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from cure.density import Neighborhoods
 from cure.drawing import draw_sample, to_sample_rows, to_source_rows
 from cure.execution import Execution
 from cure.model import Model
-from cure.neighbors import Neighborhoods
 from cure.outliers import size_ranks
 from cure.representatives import choose_representatives, gather_clusters, shrunk_representatives
 from cure.settings import Settings

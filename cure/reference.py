@@ -6,7 +6,7 @@ scan where they search a k-d tree. The paper leaves ties and rounding open. Here
 - Identical rows (-0 equals 0) merge first, at height 0, and then are one weighted point.
 - Points are aged by first appearance. A merged cluster is younger than all before it.
 - Distances are compared as gaps: squared for p = 2, and plain otherwise.
-- Pairs merge in order of (gap, age of the older cluster, age of the younger cluster).
+- Pairs merge in order of (gap, birth of the younger cluster, birth of the older cluster).
 - Of equally far members, the one with the lexicographically lowest coordinates is picked.
 - Arithmetic is float64, exactly as written. `sum` and NumPy would round differently.
 """
@@ -66,14 +66,14 @@ class _Heap:
         self.relocate(u)
 
     def relocate(self, u: _Cluster) -> None:
-        heapq.heappush(self._entries, (u.gap, min(u.birth, u.closest), max(u.birth, u.closest)))
+        heapq.heappush(self._entries, (u.gap, max(u.birth, u.closest), min(u.birth, u.closest)))
 
     def delete(self, u: _Cluster) -> None:
         del self._live[u.birth]
 
     def closest_pair(self) -> tuple[float, _Cluster, _Cluster]:
         while True:
-            gap, older, younger = self._entries[0]
+            gap, younger, older = self._entries[0]
             if older in self._live and younger in self._live:
                 return gap, self._live[older], self._live[younger]
             heapq.heappop(self._entries)

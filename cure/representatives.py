@@ -12,7 +12,7 @@ from cure.arrays import Floats, Labels
 from cure.clusters import Clusters, Rules
 from cure.execution import SERIAL, Execution
 from cure.labeling import Labeler
-from cure.neighbors import find_neighbors
+from cure.neighbors import find_nearest
 from cure.points import Points
 
 Representatives: TypeAlias = tuple[Floats, Labels]  # The points, and the cluster of each.
@@ -56,8 +56,8 @@ def choose_representatives(
 
     def label_by(representatives: Representatives) -> tuple[Labels, Floats]:
         places, owners = representatives
-        nearest, distances = find_neighbors(places, coordinates, 1, points.metric.p, execution)
-        return owners[nearest[:, 0]], distances[:, 0]
+        nearest, distances = find_nearest(places, coordinates, points.metric.p, execution)
+        return owners[nearest], distances
 
     (places, owners), (given, gaps) = min(
         ((start, label_by(start)) for start in starts),

@@ -8,8 +8,8 @@ a tight one keeps its rows.
 import numpy as np
 
 from cure.arrays import Labels
+from cure.density import Neighborhoods
 from cure.labeling import Labeler
-from cure.neighbors import Neighborhoods
 
 _REACH = 1.25  # Times the radius of the point's neighbourhood, or the usual one if that is more.
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from cure.arrays import Floats, Labels
 from cure.borders import straighten_borders
+from cure.density import Neighborhoods
 from cure.execution import SERIAL, Execution
 from cure.judging import Judge, Verdict
-from cure.neighbors import Neighborhoods
+from cure.neighbors import NeighborLists
 from cure.outliers import label_large_clusters, last_moment_with
 from cure.partitioning import grow_trees
 from cure.settings import Settings
@@ -95,7 +96,7 @@ class _Search:
     min_size: int | None
 
     def candidates(self, shrink: float, judge: Judge, execution: Execution) -> Iterator[_Candidate]:
-        for cut in self.cuts(shrink, execution):
+        for cut in self.cuts(shrink, execution, self.neighborhoods.lists):
             labels = judge.graph.flood(cut.labels)
             verdict = judge.assess(labels)
             if self.settings.shrink is None and not verdict.is_conclusive:
@@ -104,11 +105,13 @@ class _Search:
                     labels, verdict = smoothed, second
             yield _Candidate(cut, labels, verdict)
 
-    def cuts(self, shrink: float, execution: Execution) -> Iterator[Cut]:
+    def cuts(
+        self, shrink: float, execution: Execution, lists: NeighborLists | None = None
+    ) -> Iterator[Cut]:
         points, settings = self.neighborhoods.points, self.settings
         prune_sizes = PRUNE_SIZES if settings.prune_size is None else [settings.prune_size]
         rules = replace(settings.rules, shrink=shrink)
-        trees = grow_trees(points, rules, prune_sizes, settings, execution)
+        trees = grow_trees(points, rules, prune_sizes, settings, execution, lists)
         for prune_size, merges in zip(prune_sizes, trees, strict=True):
             for moment, min_size in self._moments(merges, prune_size).items():
                 least = max(min_size, prune_size + 1)

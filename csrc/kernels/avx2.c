@@ -42,13 +42,12 @@ CURE_INLINE lanes lanes_abs(lanes a) {
 }
 
 /* A blend looks at sign bits, so each lane shifts its own bit of the mask up there. */
-CURE_INLINE lanes lanes_keep(lanes a, unsigned mask, double otherwise) {
+CURE_INLINE lanes lanes_select(unsigned mask, lanes a, lanes b) {
     __m256i bits = _mm256_set1_epi64x(mask);
     __m256i front = _mm256_sllv_epi64(bits, _mm256_setr_epi64x(63, 62, 61, 60));
     __m256i back = _mm256_sllv_epi64(bits, _mm256_setr_epi64x(59, 58, 57, 56));
-    __m256d rest = _mm256_set1_pd(otherwise);
-    return (lanes){_mm256_blendv_pd(rest, a.front, _mm256_castsi256_pd(front)),
-                   _mm256_blendv_pd(rest, a.back, _mm256_castsi256_pd(back))};
+    return (lanes){_mm256_blendv_pd(b.front, a.front, _mm256_castsi256_pd(front)),
+                   _mm256_blendv_pd(b.back, a.back, _mm256_castsi256_pd(back))};
 }
 
 CURE_INLINE unsigned lanes_at_most(lanes a, lanes b) {

@@ -24,8 +24,8 @@ CURE_INLINE lanes lanes_abs(lanes a) { return _mm512_abs_pd(a); }
 CURE_INLINE double lanes_smallest(lanes a) { return _mm512_reduce_min_pd(a); }
 CURE_INLINE double lanes_largest(lanes a) { return _mm512_reduce_max_pd(a); }
 
-CURE_INLINE lanes lanes_keep(lanes a, unsigned mask, double otherwise) {
-    return _mm512_mask_blend_pd((__mmask8)mask, lanes_all(otherwise), a);
+CURE_INLINE lanes lanes_select(unsigned mask, lanes a, lanes b) {
+    return _mm512_mask_blend_pd((__mmask8)mask, b, a);
 }
 
 CURE_INLINE unsigned lanes_at_most(lanes a, lanes b) {

@@ -1,47 +1,23 @@
-/* Representatives, and the search for the cluster with the closest one. */
-
-CURE_INLINE lanes shrink_feature(const cure_cluster *cluster, const double *tile, size_t feature,
-                                 double shrink) {
-    lanes values = lanes_load(tile + feature * CURE_LANES);
-    lanes toward_mean = lanes_sub(lanes_all(cluster->mean[feature]), values);
-    return lanes_add(values, lanes_mul(lanes_all(shrink), toward_mean));
-}
-
-CURE_INLINE void shrink_tile(geometry space, const cure_cluster *cluster, size_t tile,
-                             double shrink, double *representatives) {
-    const double *members = cluster->members + tile * CURE_LANES * space.n_features;
-    for (size_t i = 0; i < space.n_features; i++) {
-        lanes_store(representatives + i * CURE_LANES, shrink_feature(cluster, members, i, shrink));
-    }
-}
-
-CURE_INLINE void bound(geometry space, const cure_forest *forest, const cure_cluster *cluster,
-                       double *low, double *high) {
-    size_t count = cure_count_scattered(cluster, &forest->rules);
-    for (size_t i = 0; i < space.n_features; i++) {
-        lanes lowest = lanes_all(INFINITY), highest = lanes_all(-INFINITY);
-        for (size_t tile = 0; tile < cure_tiles_for(count); tile++) {
-            const double *members = cluster->members + tile * CURE_LANES * space.n_features;
-            lanes values = shrink_feature(cluster, members, i, forest->rules.shrink);
-            unsigned in_use = cure_lanes_in_use(tile, count);
-            lowest = lanes_min(lowest, lanes_keep(values, in_use, INFINITY));
-            highest = lanes_max(highest, lanes_keep(values, in_use, -INFINITY));
-        }
-        low[i] = lanes_smallest(lowest);
-        high[i] = lanes_largest(highest);
-    }
-}
+/* The search for the cluster with the closest representative. */
 
 typedef struct {
     box extent;
     const double *representatives;
     size_t n_representatives;
-    double gap;  /* To the best cluster so far, */
-    size_t slot; /* which is here. */
+    double gap;                /* To the best cluster so far, */
+    size_t slot;               /* which is here. */
+    cure_shortlist *shortlist; /* If set, collects the best few; `gap` is then the last one's. */
 } cluster_search;
 
 CURE_INLINE void offer_cluster(const cure_forest *forest, cluster_search *search, size_t slot,
                                double gap) {
+    cure_shortlist *list = search->shortlist;
+    if (list) {
+        offer_neighbor(CURE_SHORTLIST_LENGTH, list->ids, list->gaps, cure_in_slot(forest, slot)->id,
+                       gap);
+        search->gap = list->gaps[CURE_SHORTLIST_LENGTH - 1];
+        return;
+    }
     if (gap == search->gap &&
         cure_in_slot(forest, slot)->id > cure_in_slot(forest, search->slot)->id) {
         return;
@@ -52,7 +28,7 @@ CURE_INLINE void offer_cluster(const cure_forest *forest, cluster_search *search
 
 CURE_INLINE lanes gaps_to_searcher(geometry space, const cluster_search *search,
                                    const double *tile) {
-    return gaps_to_nearest(space, tile, search->representatives, 0, search->n_representatives,
+    return gaps_to_nearest(space, tile, search->representatives, search->n_representatives,
                            lanes_all(search->gap));
 }
 
@@ -78,12 +54,13 @@ CURE_INLINE void search_leaf(geometry space, const cure_forest *forest, cluster_
     unsigned points = forest->tree.contents[leaf].points & wanted;
     unsigned boxes = forest->tree.contents[leaf].boxes & wanted;
     if (points) {
-        lanes gaps = lanes_keep(gaps_to_searcher(space, search, node), points, INFINITY);
-        if (lanes_at_most(gaps, lanes_all(search->gap))) {
-            double gap = lanes_smallest(gaps);
-            for (unsigned ties = lanes_at_most(gaps, lanes_all(gap)); ties; ties &= ties - 1) {
-                offer_cluster(forest, search, leaf * CURE_LANES + cure_lowest_bit(ties), gap);
-            }
+        _Alignas(CURE_CACHE_LINE) double lane_gaps[CURE_LANES];
+        lanes gaps = gaps_to_searcher(space, search, node);
+        lanes_store(lane_gaps, gaps);
+        while (points &= lanes_at_most(gaps, lanes_all(search->gap))) {
+            unsigned lane = smallest_lane(gaps, points);
+            offer_cluster(forest, search, leaf * CURE_LANES + lane, lane_gaps[lane]);
+            points ^= 1u << lane;
         }
     }
     if (!boxes) return;
@@ -98,11 +75,86 @@ CURE_INLINE void search_leaf(geometry space, const cure_forest *forest, cluster_
     }
 }
 
+CURE_INLINE void search_tree(geometry space, const cure_forest *forest, size_t slot,
+                             cluster_search *search, cure_scratch *scratch, cure_watch *watch) {
+    tree_walk walk;
+    walk_from_leaf(&walk, slot / CURE_LANES);
+    unsigned wanted = CURE_ALL_LANES ^ 1u << slot % CURE_LANES;
+    do {
+        search_leaf(space, forest, search, walk.node, wanted, scratch->tile, watch);
+        wanted = CURE_ALL_LANES;
+        scratch->n_leaves_visited++;
+    } while (cure_spend(watch, search->n_representatives * tile_work(space)) &&
+             walk_on(space, &forest->tree, search->extent, search->gap, &walk));
+}
+
+/* How far the searcher's representatives are from those for which the list was made. */
+CURE_INLINE double drift_from(geometry space, const cluster_search *search,
+                              const cure_shortlist *list, cure_watch *watch) {
+    lanes largest = lanes_all(0);
+    for (size_t tile = 0; tile < cure_tiles_for(search->n_representatives); tile++) {
+        const double *points = search->representatives + tile * CURE_LANES * space.n_features;
+        lanes gaps = gaps_to_nearest(space, points, list->representatives, list->n_representatives,
+                                     lanes_all(DBL_MAX));
+        unsigned in_use = cure_lanes_in_use(tile, search->n_representatives);
+        largest = lanes_max(largest, lanes_keep(gaps, in_use, 0));
+        if (!cure_spend(watch, list->n_representatives * tile_work(space))) break;
+    }
+    return distance_of(space, lanes_largest(largest));
+}
+
+CURE_INLINE void search_id(geometry space, const cure_forest *forest, size_t own_slot,
+                           cluster_search *search, int32_t id, double *scratch_tile,
+                           cure_watch *watch) {
+    size_t slot = (size_t)forest->slot_of[id];
+    if (forest->slot_of[id] == CURE_NONE || slot == own_slot) return;
+    search_leaf(space, forest, search, slot / CURE_LANES, 1u << slot % CURE_LANES, scratch_tile,
+                watch);
+}
+
+/* Returns whether the list, with the clusters that it could not know, settles the search. */
+CURE_INLINE bool search_shortlist(geometry space, const cure_forest *forest, size_t slot,
+                                  cluster_search *search, const cure_shortlist *list,
+                                  double *scratch_tile, cure_watch *watch) {
+    enum { MOST_NEWER_IDS = 512 };
+    if (!list->n_ids || forest->n_ids - list->n_ids > MOST_NEWER_IDS) return false;
+    double drift = drift_from(space, search, list, watch);
+    double horizon = distance_of(space, list->gaps[CURE_SHORTLIST_LENGTH - 1]);
+    if (!surely_beyond(horizon, distance_of(space, list->gaps[0]) + drift)) return false;
+
+    for (size_t rank = 0; rank < CURE_SHORTLIST_LENGTH && list->gaps[rank] < DBL_MAX; rank++) {
+        double best = distance_of(space, search->gap);
+        if (surely_beyond(distance_of(space, list->gaps[rank]), best + drift)) break;
+        search_id(space, forest, slot, search, list->ids[rank], scratch_tile, watch);
+    }
+    if (!surely_beyond(horizon, distance_of(space, search->gap) + drift)) return false;
+    for (size_t id = list->n_ids; id <= forest->n_ids; id++) {
+        int32_t unlisted = id < forest->n_ids ? (int32_t)id : list->searcher;
+        search_id(space, forest, slot, search, unlisted, scratch_tile, watch);
+    }
+    return true;
+}
+
+CURE_INLINE void start_shortlist(geometry space, const cure_forest *forest, size_t slot,
+                                 cluster_search *search, cure_shortlist *list) {
+    list->searcher = cure_in_slot(forest, slot)->id;
+    list->n_ids = forest->n_ids;
+    list->n_representatives = search->n_representatives;
+    memcpy(list->representatives, search->representatives,
+           cure_tiles_for(search->n_representatives) * CURE_LANES * space.n_features *
+               sizeof(double));
+    for (size_t rank = 0; rank < CURE_SHORTLIST_LENGTH; rank++) {
+        list->ids[rank] = list->searcher;
+        list->gaps[rank] = DBL_MAX;
+    }
+    search->shortlist = list;
+    search->gap = DBL_MAX;
+}
+
 CURE_INLINE void find_closest(geometry space, const cure_forest *forest, size_t slot,
-                              cure_scratch *scratch, cure_watch *watch) {
-    const cure_kdtree *tree = &forest->tree;
+                              cure_shortlist *list, cure_scratch *scratch, cure_watch *watch) {
     cure_cluster *cluster = cure_in_slot(forest, slot);
-    const double *low = cure_kdtree_entry(tree, 0, slot, space.n_features);
+    const double *low = cure_kdtree_entry(&forest->tree, 0, slot, space.n_features);
     cluster_search search = {.extent = {low, low + CURE_LANES * space.n_features, CURE_LANES},
                              .representatives = low,
                              .n_representatives = 1,
@@ -116,16 +168,12 @@ CURE_INLINE void find_closest(geometry space, const cure_forest *forest, size_t 
                         scratch->representatives + tile * CURE_LANES * space.n_features);
         }
     }
-
-    tree_walk walk;
-    walk_from_leaf(&walk, slot / CURE_LANES);
-    unsigned wanted = CURE_ALL_LANES ^ 1u << slot % CURE_LANES;
-    do {
-        search_leaf(space, forest, &search, walk.node, wanted, scratch->tile, watch);
-        wanted = CURE_ALL_LANES;
-        scratch->n_leaves_visited++;
-    } while (cure_spend(watch, search.n_representatives * tile_work(space)) &&
-             walk_on(space, tree, search.extent, search.gap, &walk));
-    cluster->gap = search.gap;
-    cluster->closest = cure_in_slot(forest, search.slot)->id;
+    if (space.n_features < CURE_SHORTLIST_MIN_FEATURES)
+        list = NULL; /* Lets the plane compile it out. */
+    if (!list || !search_shortlist(space, forest, slot, &search, list, scratch->tile, watch)) {
+        if (list) start_shortlist(space, forest, slot, &search, list);
+        search_tree(space, forest, slot, &search, scratch, watch);
+    }
+    cluster->gap = search.shortlist ? list->gaps[0] : search.gap;
+    cluster->closest = search.shortlist ? list->ids[0] : cure_in_slot(forest, search.slot)->id;
 }

@@ -12,6 +12,20 @@ typedef struct {
     double p;
 } geometry;
 
+/* The lanes of `a` that are in the mask, and `otherwise` in the rest. */
+CURE_INLINE lanes lanes_keep(lanes a, unsigned mask, double otherwise) {
+    return lanes_select(mask, a, lanes_all(otherwise));
+}
+
+CURE_INLINE double distance_of(geometry space, double gap) {
+    return space.norm == EUCLIDEAN ? sqrt(gap) : gap;
+}
+
+/* For arguments from the triangle inequality, which rounding and underflow may bend a little. */
+CURE_INLINE bool surely_beyond(double distance, double bound) {
+    return distance > bound * (1 + 0x1p-24) + 0x1p-500;
+}
+
 /* What measuring one tile adds to a watch. */
 CURE_INLINE size_t tile_work(geometry space) {
     return space.norm == MINKOWSKI ? 64 * space.n_features : 8 + space.n_features;
@@ -59,27 +73,46 @@ CURE_INLINE lanes gaps_to_point(geometry space, const double *tile, const double
     return lanes_load(gaps);
 }
 
-/* The gaps to the nearest of points [first, end) of a run of tiles; `limit` is as above. */
-CURE_INLINE lanes gaps_to_nearest(geometry space, const double *tile, const double *points,
-                                  size_t first, size_t end, lanes limit) {
-    lanes nearest = lanes_all(INFINITY);
-    /* One sum at a time would wait on its own additions, so long sums go in twos. */
-    for (; space.norm != MINKOWSKI && space.n_features > 2 && first + 1 < end; first += 2) {
-        const double *a = points + cure_tile_offset(first, space.n_features);
-        const double *b = points + cure_tile_offset(first + 1, space.n_features);
-        lanes to_a = lanes_all(0), to_b = lanes_all(0);
-        for (size_t i = 0; i < space.n_features * CURE_LANES; i += CURE_LANES) {
-            lanes values = lanes_load(tile + i);
-            to_a = fold(space, to_a, lanes_sub(values, lanes_all(a[i])));
-            to_b = fold(space, to_b, lanes_sub(values, lanes_all(b[i])));
+enum { AT_ONCE = 4 }; /* As many sums as fit in the registers of every vector path. */
+
+/* The gaps to `count` points that stand side by side in a tile; `count` is a constant. One sum
+ * alone would wait on its own additions, and load the tile once for every point. */
+CURE_INLINE void gaps_to_several(geometry space, const double *tile, const double *points,
+                                 size_t count, lanes limit, lanes *gaps) {
+    if (space.norm == MINKOWSKI) {
+        for (size_t j = 0; j < count; j++) {
+            gaps[j] = gaps_to_point(space, tile, points + j, CURE_LANES, limit);
         }
-        nearest = lanes_min(nearest, lanes_min(to_a, to_b));
+        return;
     }
-    for (; first < end; first++) {
-        const double *point = points + cure_tile_offset(first, space.n_features);
-        lanes gaps = gaps_to_point(space, tile, point, CURE_LANES, lanes_min(limit, nearest));
-        nearest = lanes_min(nearest, gaps);
+    for (size_t j = 0; j < count; j++) gaps[j] = lanes_all(0);
+    for (size_t i = 0; i < space.n_features * CURE_LANES; i += CURE_LANES) {
+        lanes values = lanes_load(tile + i);
+        for (size_t j = 0; j < count; j++) {
+            gaps[j] = fold(space, gaps[j], lanes_sub(values, lanes_all(points[i + j])));
+        }
     }
+}
+
+CURE_INLINE lanes nearest_of_several(geometry space, const double *tile, const double *points,
+                                     size_t first, size_t count, lanes limit, lanes nearest) {
+    lanes gaps[AT_ONCE];
+    gaps_to_several(space, tile, points + cure_tile_offset(first, space.n_features), count,
+                    lanes_min(limit, nearest), gaps);
+    for (size_t j = 0; j < count; j++) nearest = lanes_min(nearest, gaps[j]);
+    return nearest;
+}
+
+/* The gaps to the nearest of the first `count` points of a run of tiles; `limit` is as above. */
+CURE_INLINE lanes gaps_to_nearest(geometry space, const double *tile, const double *points,
+                                  size_t count, lanes limit) {
+    lanes nearest = lanes_all(INFINITY);
+    size_t done = 0;
+    for (; done + AT_ONCE <= count; done += AT_ONCE) {
+        nearest = nearest_of_several(space, tile, points, done, AT_ONCE, limit, nearest);
+    }
+    if (count & 2) nearest = nearest_of_several(space, tile, points, done, 2, limit, nearest);
+    if (count & 1) nearest = nearest_of_several(space, tile, points, count - 1, 1, limit, nearest);
     return nearest;
 }
 

@@ -15,17 +15,22 @@
 
 struct cure_kernels {
     /* Moves the c scattered points to the front of more than c members.
-     * The first `n_settled` members are those of a parent, in that parent's order. */
+     * The first `n_settled` members are those of a parent, in that parent's order, and the
+     * cluster still has that parent's id. `memo` may be NULL. */
     void (*scatter)(const cure_forest *forest, cure_cluster *cluster, size_t n_settled,
-                    cure_watch *watch);
+                    cure_radius_memo *memo, cure_watch *watch);
     /* The box around the representatives of a cluster that has a block of members. */
     void (*bound)(const cure_forest *forest, const cure_cluster *cluster, double *low,
                   double *high);
-    /* Sets the `closest` and `gap` of the cluster in a slot. Of equally close ones, the oldest. */
-    void (*find_closest)(const cure_forest *forest, size_t slot, cure_scratch *scratch,
-                         cure_watch *watch);
+    /* Sets the `closest` and `gap` of the cluster in a slot. Of equally close ones, the oldest.
+     * `list` may be NULL. */
+    void (*find_closest)(const cure_forest *forest, size_t slot, cure_shortlist *list,
+                         cure_scratch *scratch, cure_watch *watch);
     void (*find_neighbors)(const cure_index *index, const double *query, size_t k,
                            int32_t *neighbors, double *distances, cure_watch *watch);
+    /* Fills the lists of the points in one leaf. */
+    void (*list_neighbors)(const cure_index *index, size_t leaf, cure_lists *lists,
+                           cure_watch *watch);
     /* The label of all rows within `radius` of `center`, or CURE_UNDECIDED if they may differ. */
     int32_t (*label_ball)(const cure_index *index, const cure_labeling *labeling,
                           const double *center, double radius, cure_watch *watch);

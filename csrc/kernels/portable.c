@@ -1,5 +1,5 @@
 /* The lane operations in plain C, which also defines them for the other instruction sets.
- * A mask has one bit for each lane. Addresses are on a cache line, and no lane holds a NaN. */
+ * A mask has one bit for each lane. Addresses are on a cache line. A NaN is at most nothing. */
 #include "kernels.h"
 
 typedef struct {
@@ -20,9 +20,9 @@ CURE_INLINE lanes lanes_min(lanes a, lanes b) { EACH_LANE(a.at[i] < b.at[i] ? a.
 CURE_INLINE lanes lanes_max(lanes a, lanes b) { EACH_LANE(a.at[i] > b.at[i] ? a.at[i] : b.at[i]); }
 CURE_INLINE lanes lanes_abs(lanes a) { EACH_LANE(fabs(a.at[i])); }
 
-/* The lanes of `a` that are in the mask, and `otherwise` in the rest. */
-CURE_INLINE lanes lanes_keep(lanes a, unsigned mask, double otherwise) {
-    EACH_LANE(mask >> i & 1 ? a.at[i] : otherwise);
+/* The lanes of `a` that are in the mask, and those of `b` in the rest. */
+CURE_INLINE lanes lanes_select(unsigned mask, lanes a, lanes b) {
+    EACH_LANE(mask >> i & 1 ? a.at[i] : b.at[i]);
 }
 
 CURE_INLINE void lanes_store(double *values, lanes a) {

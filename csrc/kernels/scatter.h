@@ -65,9 +65,8 @@ CURE_INLINE void forget_gaps(scattering *state, size_t n_members) {
 CURE_INLINE void wake(geometry space, scattering *state, size_t n_picks, cure_watch *watch) {
     for (size_t tile = state->dormant_first; tile < state->dormant_end; tile++) {
         const double *members = member_at(space, state, tile * CURE_LANES);
-        lanes_store(
-            state->gaps + tile * CURE_LANES,
-            gaps_to_nearest(space, members, state->members, 0, n_picks, lanes_all(DBL_MAX)));
+        lanes_store(state->gaps + tile * CURE_LANES,
+                    gaps_to_nearest(space, members, state->members, n_picks, lanes_all(DBL_MAX)));
         if (!cure_spend(watch, n_picks * tile_work(space))) return;
     }
     state->dormant_first = state->dormant_end = 0;
@@ -84,23 +83,63 @@ CURE_INLINE void make_pick(geometry space, scattering *state, size_t pick, size_
     state->gaps[pick] = -1;
 }
 
-CURE_INLINE void scatter(geometry space, const cure_forest *forest, cure_cluster *cluster,
-                         size_t n_settled, cure_watch *watch) {
-    size_t n_picks = forest->rules.n_representatives, n_members = cluster->n_members;
-    scattering state = {cluster->members, forest->member_gaps, cure_tiles_for(n_members), 0, 0};
-    forget_gaps(&state, n_members);
-    size_t farthest = farthest_after(space, &state, cluster->mean, 1);
+CURE_INLINE void rest(scattering *state, size_t n_picks, size_t n_members) {
+    bool any_rest = cure_tiles_for(n_picks) < n_members / CURE_LANES;
+    state->dormant_first = any_rest ? cure_tiles_for(n_picks) : 0;
+    state->dormant_end = any_rest ? n_members / CURE_LANES : 0;
+}
 
-    if (farthest == 0 && cure_tiles_for(n_picks) < n_settled / CURE_LANES) {
-        state.dormant_first = cure_tiles_for(n_picks);
-        state.dormant_end = n_settled / CURE_LANES;
+/* Returns whether the memo proves, from the members outside it alone, that the first pick holds. */
+CURE_INLINE bool keeps_first_pick(geometry space, scattering state, const cure_cluster *cluster,
+                                  size_t n_picks, const cure_radius_memo *memo) {
+    /* Renewing it after about sqrt(n) new members balances the two costs. */
+    size_t n_new = cluster->n_members - memo->n_members;
+    if (memo->id != cluster->id || n_new * n_new > 4 * memo->n_members) return false;
+    rest(&state, n_picks, memo->n_members);
+    forget_gaps(&state, cluster->n_members);
+    if (farthest_after(space, &state, cluster->mean, 1) != 0) return false;
+    double drift =
+        lanes_smallest(gaps_to_point(space, memo->mean, cluster->mean, 1, lanes_all(DBL_MAX)));
+    return surely_beyond(distance_of(space, state.gaps[0]),
+                         memo->radius + distance_of(space, drift));
+}
+
+/* The state's gaps are those to the mean. */
+CURE_INLINE void renew_memo(geometry space, const scattering *state, const cure_cluster *cluster,
+                            size_t n_picks, cure_radius_memo *memo) {
+    lanes largest = lanes_all(0);
+    for (size_t tile = cure_tiles_for(n_picks); tile < state->n_tiles; tile++) {
+        largest = lanes_max(largest, lanes_load(state->gaps + tile * CURE_LANES));
     }
+    memo->radius = distance_of(space, lanes_largest(largest));
+    memo->n_members = cluster->n_members;
+    for (size_t i = 0; i < space.n_features; i++) {
+        lanes_store(memo->mean + i * CURE_LANES, lanes_all(cluster->mean[i]));
+    }
+}
+
+CURE_INLINE void scatter(geometry space, const cure_forest *forest, cure_cluster *cluster,
+                         size_t n_settled, cure_radius_memo *memo, cure_watch *watch) {
+    size_t n_picks = forest->rules.n_representatives, n_members = cluster->n_members, farthest = 0;
+    scattering state = {cluster->members, forest->member_gaps, cure_tiles_for(n_members), 0, 0};
+    if (!memo || !keeps_first_pick(space, state, cluster, n_picks, memo)) {
+        forget_gaps(&state, n_members);
+        farthest = farthest_after(space, &state, cluster->mean, 1);
+        if (memo) renew_memo(space, &state, cluster, n_picks, memo);
+        cure_spend(watch, state.n_tiles * tile_work(space));
+    }
+    bool keeps_picks = farthest == 0;
+    if (keeps_picks) rest(&state, n_picks, n_settled);
     forget_gaps(&state, n_members);
     make_pick(space, &state, 0, farthest);
     for (size_t pick = 1; pick < n_picks; pick++) {
-        if (!cure_spend(watch, state.n_tiles * tile_work(space))) return;
+        size_t n_awake = state.n_tiles - (state.dormant_end - state.dormant_first);
+        if (!cure_spend(watch, n_awake * tile_work(space))) return;
         farthest = farthest_after(space, &state, member_at(space, &state, pick - 1), CURE_LANES);
+        keeps_picks &= farthest == pick;
         if (farthest != pick && pick + 1 < n_picks) wake(space, &state, pick, watch);
         make_pick(space, &state, pick, farthest);
     }
+    /* A new pick swaps places with an old one, which the radius need not cover. */
+    if (memo) memo->id = keeps_picks ? (int32_t)forest->n_ids : CURE_NONE;
 }

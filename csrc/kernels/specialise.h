@@ -4,10 +4,12 @@
 #include "distance.h"
 #include "walk.h"
 
-#include "closest.h"
+#include "lists.h"
 #include "neighbors.h"
 #include "scatter.h"
+#include "shrink.h"
 
+#include "closest.h"
 #include "label.h"
 
 #define FOR_NORM(norm, space, kernel, ...)                                                         \
@@ -22,8 +24,8 @@
          : kernel((geometry){MINKOWSKI, (space).n_features, (space).p}, __VA_ARGS__))
 
 static void any_scatter(const cure_forest *forest, cure_cluster *cluster, size_t n_settled,
-                        cure_watch *watch) {
-    SPECIALISED(forest->space, scatter, forest, cluster, n_settled, watch);
+                        cure_radius_memo *memo, cure_watch *watch) {
+    SPECIALISED(forest->space, scatter, forest, cluster, n_settled, memo, watch);
 }
 
 static void any_bound(const cure_forest *forest, const cure_cluster *cluster, double *low,
@@ -31,14 +33,19 @@ static void any_bound(const cure_forest *forest, const cure_cluster *cluster, do
     FOR_NORM(EUCLIDEAN, forest->space, bound, forest, cluster, low, high); /* It uses no norm. */
 }
 
-static void any_find_closest(const cure_forest *forest, size_t slot, cure_scratch *scratch,
-                             cure_watch *watch) {
-    SPECIALISED(forest->space, find_closest, forest, slot, scratch, watch);
+static void any_find_closest(const cure_forest *forest, size_t slot, cure_shortlist *list,
+                             cure_scratch *scratch, cure_watch *watch) {
+    SPECIALISED(forest->space, find_closest, forest, slot, list, scratch, watch);
 }
 
 static void any_find_neighbors(const cure_index *index, const double *query, size_t k,
                                int32_t *neighbors, double *distances, cure_watch *watch) {
     SPECIALISED(index->space, find_neighbors, index, query, k, neighbors, distances, watch);
+}
+
+static void any_list_neighbors(const cure_index *index, size_t leaf, cure_lists *lists,
+                               cure_watch *watch) {
+    SPECIALISED(index->space, list_neighbors, index, leaf, lists, watch);
 }
 
 static int32_t any_label_ball(const cure_index *index, const cure_labeling *labeling,
@@ -53,5 +60,6 @@ static size_t any_label(const cure_index *index, const cure_labeling *labeling,
                        watch);
 }
 
-const cure_kernels KERNELS = {any_scatter,        any_bound,      any_find_closest,
-                              any_find_neighbors, any_label_ball, any_label};
+const cure_kernels KERNELS = {any_scatter,        any_bound,          any_find_closest,
+                              any_find_neighbors, any_list_neighbors, any_label_ball,
+                              any_label};

@@ -1,0 +1,85 @@
+/* Every point's nearest other points. The eight points of a leaf walk the tree together, one in
+ * each lane, so that each leaf that they visit is loaded once and there are few branches. */
+
+/* Rank by rank, for the eight lanes. Points are held as doubles, which compare in lanes. */
+typedef struct {
+    lanes gaps[CURE_MAX_LIST], points[CURE_MAX_LIST];
+} leaf_lists;
+
+CURE_INLINE unsigned beats_rank(const leaf_lists *lists, size_t rank, lanes gaps, lanes point) {
+    unsigned is_nearer = ~lanes_at_most(lists->gaps[rank], gaps);
+    unsigned is_lower = lanes_at_most(point, lists->points[rank]);
+    return lanes_at_most(gaps, lists->gaps[rank]) & (is_nearer | is_lower);
+}
+
+CURE_INLINE void offer_to_lanes(leaf_lists *lists, size_t k, lanes gaps, int32_t index,
+                                unsigned wanted) {
+    lanes point = lanes_all(index);
+    unsigned entering = beats_rank(lists, k - 1, gaps, point) & wanted;
+    for (size_t rank = k - 1; entering; rank--) {
+        size_t ahead = rank ? rank - 1 : 0;
+        unsigned passing = rank ? beats_rank(lists, ahead, gaps, point) & entering : 0;
+        lists->gaps[rank] = lanes_select(entering, lanes_select(passing, lists->gaps[ahead], gaps),
+                                         lists->gaps[rank]);
+        lists->points[rank] = lanes_select(
+            entering, lanes_select(passing, lists->points[ahead], point), lists->points[rank]);
+        entering = passing;
+    }
+}
+
+CURE_INLINE void offer_leaf(geometry space, const cure_index *index, size_t home, size_t leaf,
+                            size_t k, leaf_lists *lists) {
+    const double *queries = cure_kdtree_node(&index->tree, 0, home, space.n_features);
+    const double *others = cure_kdtree_node(&index->tree, 0, leaf, space.n_features);
+    for (size_t first = 0; first < CURE_LANES; first += AT_ONCE) {
+        lanes gaps[AT_ONCE];
+        gaps_to_several(space, queries, others + first, AT_ONCE, lists->gaps[k - 1], gaps);
+        for (size_t j = 0, lane = first; j < AT_ONCE; j++, lane++) {
+            /* An empty slot is infinitely far, so it is never offered. */
+            unsigned wanted = lanes_at_most(gaps[j], lists->gaps[k - 1]);
+            if (leaf == home) wanted &= ~(1u << lane);
+            if (!wanted) continue;
+            offer_to_lanes(lists, k, gaps[j], index->point_in_slot[leaf * CURE_LANES + lane],
+                           wanted);
+        }
+    }
+}
+
+CURE_INLINE box box_of_leaf(geometry space, const cure_kdtree *tree, size_t leaf) {
+    const double *low = cure_kdtree_entry(tree, 1, leaf, space.n_features);
+    return (box){low, low + CURE_LANES * space.n_features, CURE_LANES};
+}
+
+CURE_INLINE void list_neighbors(geometry space, const cure_index *index, size_t home,
+                                cure_lists *output, cure_watch *watch) {
+    const cure_kdtree *tree = &index->tree;
+    const double *queries = cure_kdtree_node(tree, 0, home, space.n_features);
+    unsigned in_use = tree->contents[home].points;
+    size_t k = output->length;
+    leaf_lists lists;
+    for (size_t rank = 0; rank < k; rank++) {
+        lists.gaps[rank] = lanes_keep(lanes_all(DBL_MAX), in_use, -1);
+        lists.points[rank] = lanes_all(0);
+    }
+    offer_leaf(space, index, home, home, k, &lists);
+    tree_walk walk;
+    walk_from_leaf(&walk, home);
+    while (tree->n_levels > 1 && cure_spend(watch, CURE_LANES * tile_work(space)) &&
+           walk_on(space, tree, box_of_leaf(space, tree, home), lanes_largest(lists.gaps[k - 1]),
+                   &walk)) {
+        lanes bounds = gaps_to_box(space, queries, box_of_leaf(space, tree, walk.node));
+        if (lanes_at_most(bounds, lists.gaps[k - 1]))
+            offer_leaf(space, index, home, walk.node, k, &lists);
+    }
+
+    for (size_t rank = 0; rank < k; rank++) {
+        _Alignas(CURE_CACHE_LINE) double gaps[CURE_LANES], points[CURE_LANES];
+        lanes_store(gaps, lists.gaps[rank]);
+        lanes_store(points, lists.points[rank]);
+        for (size_t lane = 0; in_use >> lane; lane++) {
+            size_t entry = (size_t)index->point_in_slot[home * CURE_LANES + lane] * k + rank;
+            output->gaps[entry] = gaps[lane];
+            output->neighbors[entry] = (int32_t)points[lane];
+        }
+    }
+}

@@ -1,0 +1,69 @@
+"""How densely the sample's points are surrounded."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cure.arrays import Floats, Labels, Mask
+from cure.execution import Execution
+from cure.neighbors import NeighborLists, list_neighbors
+from cure.points import Points
+
+_MOST_NEIGHBORS = 10
+_SPARSE_DENSITY = 1 / 12  # Of the usual density in the point's cluster.
+_ABRUPT_RADIUS = 1.3  # Times the neighbours' radii.
+
+
+@dataclass
+class Neighborhoods:
+    """The nearest other points of each of at least two points, found on first use."""
+
+    points: Points
+    n_clusters: int
+    execution: Execution
+
+    @cached_property
+    def lists(self) -> NeighborLists:
+        # In tiny data, a full neighbourhood would span several clusters.
+        length = min(_MOST_NEIGHBORS, max(2, len(self.points) // (2 * self.n_clusters)))
+        return list_neighbors(self.points.coordinates, length, self.points.metric.p, self.execution)
+
+    @cached_property
+    def distances(self) -> Floats:
+        return np.sqrt(self.lists.gaps) if self.points.metric.p == 2 else self.lists.gaps
+
+    @cached_property
+    def radii(self) -> Floats:
+        """How far each point must look to see k more rows, and at least one other point."""
+        neighbors, distances = self.lists.neighbors, self.distances
+        weights = self.points.weights
+        if len(weights) == len(self.points.of_row):
+            return distances[:, -1]
+        rows_seen = weights[:, None] + np.cumsum(weights[neighbors], axis=1)
+        enough = (rows_seen > neighbors.shape[1]).argmax(axis=1, keepdims=True)
+        return np.take_along_axis(distances, enough, axis=1)[:, 0]
+
+    @cached_property
+    def radii_around(self) -> Floats:
+        """The mean radius of each point's neighbours."""
+        around: Floats = self.radii[self.lists.neighbors].mean(axis=1)
+        return around
+
+    def usual_radii(self, labels: Labels) -> Floats:
+        """Return for each point the median radius among the points with its label."""
+        counts = np.bincount(labels + 1)
+        middles = np.cumsum(counts) - counts // 2 - 1
+        return self.radii[np.lexsort((self.radii, labels))[middles]][labels + 1]
+
+    def find_sparse(self, labels: Labels) -> Mask:
+        """Find the points that are too thinly surrounded to belong with their cluster.
+
+        A cluster's tail thins out gradually and gets more leeway than noise beside a sharp edge.
+        """
+        dimensions = min(2, self.points.coordinates.shape[1])
+        radii, usual = self.radii, self.usual_radii(labels)
+        is_remote = radii > usual * _SPARSE_DENSITY ** (-1 / dimensions)
+        is_abrupt = (radii > 2 * usual) & (radii > _ABRUPT_RADIUS * self.radii_around)
+        is_sparse: Mask = (is_remote | is_abrupt) & (self.points.weights <= _MOST_NEIGHBORS)
+        return is_sparse
