@@ -97,8 +97,10 @@ void cure_merger_read(const cure_merger *merger, cure_clusters *clusters);
 void cure_merger_free(cure_merger *merger);
 
 /* Labels the clusters left by `n_merges` well-formed merges of `n_leaves` leaves, oldest first.
+ * `undone` is NULL, or flags merges to leave out along with all that build on them.
  * `labels` has room for every node, n_leaves + n_merges. */
-void cure_label_nodes(const double *merges, size_t n_merges, size_t n_leaves, int32_t *labels);
+void cure_label_nodes(const double *merges, size_t n_merges, size_t n_leaves, const uint8_t *undone,
+                      int32_t *labels);
 
 /* Searches among fixed points. Of equally near points, the lower index wins. */
 

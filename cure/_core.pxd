@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
 
 cdef extern from "cure.h" nogil:
     ctypedef bint bool
@@ -58,7 +58,7 @@ cdef extern from "cure.h" nogil:
     size_t cure_merger_n_members(const cure_merger *)
     void cure_merger_read(const cure_merger *, cure_clusters *)
     void cure_merger_free(cure_merger *)
-    void cure_label_nodes(const double *, size_t, size_t, int32_t *)
+    void cure_label_nodes(const double *, size_t, size_t, const uint8_t *, int32_t *)
 
     cure_status cure_index_build(cure_index **, cure_space, cure_vector_path, const double *,
                                  size_t, cure_watch *)

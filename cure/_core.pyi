@@ -1,6 +1,6 @@
 from threading import Event
 
-from cure.arrays import Floats, Labels
+from cure.arrays import Floats, Labels, Mask
 from cure.clusters import Clusters, Rules
 from cure.neighbors import NeighborLists
 
@@ -19,8 +19,8 @@ def group_rows(rows: Floats) -> tuple[Labels, Labels]:
 def normalize_rows(rows: Floats) -> Floats:
     """Scale rows to length 1, stopping before the first that is zero or not finite."""
 
-def label_leaves(merges: Floats, n_leaves: int) -> Labels:
-    """Return each leaf's cluster after the merges, with clusters numbered oldest first."""
+def label_leaves(merges: Floats, n_leaves: int, undone: Mask | None = None) -> Labels:
+    """Number the leaves' clusters, oldest first, after all merges that build on no undone one."""
 
 class Merger:
     def __init__(self, clusters: Clusters, rules: Rules) -> None: ...

@@ -82,14 +82,17 @@ def normalize_rows(const double[:, ::1] rows):
     return unit_rows[:n_normalized]
 
 
-def label_leaves(const double[:, ::1] merges, size_t n_leaves):
+def label_leaves(const double[:, ::1] merges, size_t n_leaves, const uint8_t[::1] undone=None):
     labels = np.empty(n_leaves + len(merges), np.int32)
     cdef int32_t[::1] view = labels
     cdef const double *first_merge = NULL
+    cdef const uint8_t *flags = NULL
     if len(merges):
         first_merge = &merges[0, 0]
+        if undone is not None:
+            flags = &undone[0]
     with nogil:
-        cure_label_nodes(first_merge, merges.shape[0], n_leaves, &view[0])
+        cure_label_nodes(first_merge, merges.shape[0], n_leaves, flags, &view[0])
     return labels[:n_leaves]
 
 

@@ -63,7 +63,11 @@ class Neighborhoods:
         """
         dimensions = min(2, self.points.coordinates.shape[1])
         radii, usual = self.radii, self.usual_radii(labels)
-        is_remote = radii > usual * _SPARSE_DENSITY ** (-1 / dimensions)
+        is_remote = np.maximum(radii, self.radii_around) > usual * _SPARSE_DENSITY ** (
+            -1 / dimensions
+        )
         is_abrupt = (radii > 2 * usual) & (radii > _ABRUPT_RADIUS * self.radii_around)
-        is_sparse: Mask = (is_remote | is_abrupt) & (self.points.weights <= _MOST_NEIGHBORS)
+        # Half of each cluster always stays, and so does a much repeated row.
+        is_lonely = (radii > usual) & (self.points.weights <= _MOST_NEIGHBORS)
+        is_sparse: Mask = is_lonely & (is_remote | is_abrupt)
         return is_sparse

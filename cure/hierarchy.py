@@ -10,7 +10,7 @@ from cure.clusters import Rules
 from cure.execution import Execution
 from cure.forest import Forest
 from cure.metrics import metric_named
-from cure.outliers import label_large_clusters, last_moment_with, rank_by_size
+from cure.outliers import Growth, rank_by_size
 from cure.points import Points, check_tree_size
 from cure.sources.arrays import read_all_rows
 from cure.validation import check_integer, check_number
@@ -98,18 +98,19 @@ def cut(
     min_size = check_integer("min_cluster_size", min_cluster_size, 1)
     if (n_clusters is None) == (distance_threshold is None):
         raise ValueError("Give exactly one of n_clusters and distance_threshold.")
+    growth = Growth(merges, weights)
     if n_clusters is None:
         too_high = merges[:, 2] > check_number("distance_threshold", distance_threshold, 0)
         moment = int(np.append(too_high, True).argmax())
     else:
         n_clusters = check_integer("n_clusters", n_clusters, 1, len(weights))
-        if (found := last_moment_with(n_clusters, min_size, merges, weights)) is None:
+        if (found := growth.last_moment_with(n_clusters, min_size)) is None:
             raise ValueError(
                 f"The tree never has n_clusters={n_clusters} clusters of at least "
                 f"min_cluster_size={min_size} rows at once."
             )
         moment = found
-    return rank_by_size(label_large_clusters(merges[:moment], weights, min_size), weights)
+    return rank_by_size(growth.label(min_size, moment), weights)
 
 
 def check_linkage_matrix(Z: ArrayLike) -> Floats:

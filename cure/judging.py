@@ -23,9 +23,16 @@ class Judge:
     def __init__(self, neighborhoods: Neighborhoods) -> None:
         neighbors, distances = neighborhoods.lists.neighbors, neighborhoods.distances
         spacing = max(float(np.median(distances[:, -1])), math.ulp(0))
-        self.graph = _core.Graph(neighbors, distances, spacing)
+        self._graph = _core.Graph(neighbors, distances, spacing)
         self._weights = neighborhoods.points.weights
         self._n_clusters = neighborhoods.n_clusters
+
+    def flood(self, labels: Labels) -> Labels:
+        """Let outliers join clusters along the heaviest edges, which follow any shape."""
+        return self._graph.flood(labels)
+
+    def smooth(self, labels: Labels) -> Labels:
+        return self._graph.smooth(labels, self._n_clusters)
 
     def assess(self, labels: Labels, min_size: int = 1) -> Verdict:
         """The cost is the normalised cut over the squared effective number of clusters.
@@ -36,7 +43,7 @@ class Judge:
         sizes = np.bincount(labels + 1, self._weights, self._n_clusters + 1)[1:]
         if sizes.min() < min_size:
             return Verdict(math.inf, False)
-        cuts, volumes = self.graph.measure(labels, self._n_clusters)
+        cuts, volumes = self._graph.measure(labels, self._n_clusters)
         shares = sizes / sizes.sum()
         # Exact sums make the cost independent of how the clusters are numbered.
         entropy = -math.fsum(share * math.log(share) for share in shares.tolist())
@@ -49,4 +56,4 @@ class Judge:
         seeds = np.full_like(labels, -1)
         present, first_points = np.unique(labels, return_index=True)
         seeds[first_points] = present
-        return np.array_equal(self.graph.flood(seeds), labels)
+        return np.array_equal(self._graph.flood(seeds), labels)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cure import _core
-from cure.arrays import Floats, Labels
+from cure.arrays import Floats, Indices, Labels
 from cure.forest import Forest
 
 
@@ -12,25 +12,45 @@ def drop_small_clusters(forest: Forest, prune_size: int) -> Forest:
     return forest.select(forest.clusters.sizes > prune_size)
 
 
-def last_moment_with(n_clusters: int, min_size: int, merges: Floats, weights: Labels) -> int | None:
-    """Phase 2: count the merges up to the last moment with `n_clusters` large clusters.
+class Growth:
+    """Phase 2: how the clusters of a tree grew. One is large if it has `min_size` rows."""
 
-    A merge changes the number of large clusters by one at most, and a finished tree has one at
-    most, so at that moment there are exactly `n_clusters`.
-    """
-    is_large = (np.concatenate([weights, merges[:, 3]]) >= min_size).view(np.int8)
-    older, younger = merges[:, :2].T.astype(np.intp)
-    changes = is_large[len(weights) :] - is_large[older] - is_large[younger]
-    n_large = np.cumsum(np.concatenate([[np.count_nonzero(is_large[: len(weights)])], changes]))
-    moments = np.flatnonzero(n_large >= n_clusters)
-    return int(moments[-1]) if len(moments) else None
+    def __init__(self, merges: Floats, weights: Labels) -> None:
+        self._merges, self._weights = merges, weights
+        self._sizes = merges[:, 3].astype(np.int32)
+        older, younger = np.concatenate([weights, self._sizes])[merges[:, :2].T.astype(np.intp)]
+        self._smaller, self._larger = np.minimum(older, younger), np.maximum(older, younger)
 
+    def joins(self, min_size: int) -> Indices:
+        """Return the merges of two large clusters."""
+        return np.flatnonzero(self._smaller >= min_size)
 
-def label_large_clusters(merges: Floats, weights: Labels, min_size: int) -> Labels:
-    """Phase 2: label the leaves after the merges, with -1 for those in small clusters."""
-    labels = _core.label_leaves(merges, len(weights))
-    is_large = np.bincount(labels, weights) >= min_size
-    return np.where(is_large, np.cumsum(is_large) - 1, -1).astype(np.int32)[labels]
+    def last_moment_with(self, n_clusters: int, min_size: int) -> int | None:
+        """Count the merges up to the last moment with `n_clusters` large clusters.
+
+        A merge changes their number by one at most, and a finished tree has one at most, so at that
+        moment there are exactly `n_clusters`, and a join or the end comes next.
+        """
+        births = np.flatnonzero((self._larger < min_size) & (self._sizes >= min_size))
+        moments = np.append(self.joins(min_size), len(self._merges))
+        n_born = np.count_nonzero(self._weights >= min_size) + np.searchsorted(births, moments)
+        enough = moments[n_born - np.arange(len(moments)) >= n_clusters]
+        return int(enough[-1]) if len(enough) else None
+
+    def label(
+        self, min_size: int, moment: int | None = None, undone: Indices | None = None
+    ) -> Labels:
+        """Label the leaves, with -1 for those in small clusters.
+
+        Count the merges before `moment`, but none that builds on an `undone` one.
+        """
+        flags = None
+        if undone is not None:
+            flags = np.zeros(len(self._merges), bool)
+            flags[undone] = True
+        labels = _core.label_leaves(self._merges[:moment], len(self._weights), flags)
+        is_large = np.bincount(labels, self._weights) >= min_size
+        return np.where(is_large, np.cumsum(is_large) - 1, -1).astype(np.int32).take(labels)
 
 
 def size_ranks(labels: Labels, weights: Labels) -> Labels:

@@ -96,8 +96,10 @@ class BruteForce:
         least = gaps.min(axis=1)
 
         for step, merge in enumerate(Z.tolist()):
-            u = min(np.flatnonzero(least == least.min()), key=node_in.__getitem__)
-            v = min(np.flatnonzero(gaps[u] == least[u]), key=node_in.__getitem__)
+            tied = np.flatnonzero(least == least.min())
+            pairs = np.argwhere(gaps[np.ix_(tied, tied)] == least.min())
+            older, younger = node_in[tied[pairs]].T
+            u, v = tied[pairs[np.lexsort([older, younger, older > younger])[0]]]
             n_younger = np.count_nonzero(slot_of == v)
             slot_of[slot_of == v] = u
             rows = np.flatnonzero(slot_of == u)

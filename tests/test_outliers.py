@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+import cure
 from cure.clusters import SCATTER_SOURCES, Rules
 from cure.forest import Forest
 from cure.metrics import metric_named
-from cure.outliers import drop_small_clusters, label_large_clusters, last_moment_with, rank_by_size
+from cure.outliers import Growth, drop_small_clusters, rank_by_size
 from cure.points import Points
 
 
@@ -45,8 +46,8 @@ def test_both_phases_equal_the_reference(on_reference, seed, decimals, rules, pr
     def run_both_phases():
         pruned = drop_small_clusters(forest.grow(rules, len(forest) // 3, math.inf), prune_size)
         merges, weights = pruned.finish(rules), forest.clusters.sizes
-        moment = last_moment_with(2, 4, merges, weights)
-        return merges, label_large_clusters(merges[:moment], weights, 4)
+        moment = Growth(merges, weights).last_moment_with(2, 4)
+        return merges, Growth(merges, weights).label(4, moment)
 
     for found, expected in zip(run_both_phases(), on_reference(run_both_phases), strict=True):
         assert_array_equal(found, expected, strict=True)
@@ -76,12 +77,12 @@ def test_phase_two_equals_a_replay(history, min_size):
         expected = np.full(len(weights), -1, np.int32)
         for label, leaves in enumerate(clusters):
             expected[leaves] = label
-        labels = label_large_clusters(merges[:moment], weights, min_size)
+        labels = Growth(merges, weights).label(min_size, moment)
         assert_array_equal(labels, expected, strict=True)
 
     for k in range(1, len(weights) + 2):
         last = max((moment for moment, each in enumerate(large) if len(each) >= k), default=None)
-        assert last_moment_with(k, min_size, merges, weights) == last
+        assert Growth(merges, weights).last_moment_with(k, min_size) == last
         if last is not None and len(moments[-1]) == 1:
             assert len(large[last]) == k
 
@@ -98,3 +99,11 @@ def test_phase_two_equals_a_replay(history, min_size):
 )
 def test_ranks_go_by_weight_and_then_by_first_leaf(labels, weights, ranked):
     assert rank_by_size(np.array(labels, np.int32), np.array(weights, np.int32)).tolist() == ranked
+
+
+def test_undoing_joins_parts_clusters_that_never_existed_at_once():
+    X = [[0], [0.1], [1], [1.1], [100], [110], [50], [500]]
+    growth = Growth(cure.linkage(X, shrink=0), np.ones(len(X), np.int32))
+    assert growth.last_moment_with(3, 2) is None
+    labels = growth.label(2, undone=growth.joins(2)[-2:])
+    assert labels.tolist() == [0, 0, 1, 1, 2, 2, -1, -1]

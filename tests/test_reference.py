@@ -41,9 +41,9 @@ def test_heights_are_lp_distances(p, height):
     assert Z[0, 2] == pytest.approx(height, rel=1e-15)
 
 
-def test_of_equally_close_pairs_the_one_with_the_oldest_cluster_merges():
+def test_of_equally_close_pairs_the_one_that_formed_first_merges():
     Z = reference.linkage([[1], [10], [11], [2], [0]], shrink=0)
-    assert Z[:, :3].tolist() == [[0, 3, 1], [1, 2, 1], [4, 5, 1], [6, 7, 8]]
+    assert Z[:, :3].tolist() == [[1, 2, 1], [0, 3, 1], [4, 6, 1], [5, 7, 8]]
 
 
 def test_of_equally_far_members_the_lowest_is_picked():

@@ -44,7 +44,7 @@ static void check_labels(const cure_clusters *points, const double *merges,
                          const cure_clusters *left) {
     size_t n_merges = points->count - left->count;
     int32_t *labels = buffer(points->count + n_merges, sizeof *labels);
-    cure_label_nodes(merges, n_merges, points->count, labels);
+    cure_label_nodes(merges, n_merges, points->count, NULL, labels);
     for (size_t cluster = 0; cluster < left->count; cluster++) {
         int32_t size = 0;
         for (size_t i = 0; i < points->count; i++) {
