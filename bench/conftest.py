@@ -1,0 +1,50 @@
+"""Racing a call against a rival in one run, and printing the ratios as a table."""
+
+import time
+
+import pytest
+
+TABLE = pytest.StashKey[list]()
+ROUNDS = 5
+RIVAL_SECONDS = 10  # A rival gets no more rounds once it has used this much.
+PAUSE_SECONDS = 0.2  # Lets OpenMP and BLAS threads stop spinning before the other side starts.
+
+
+@pytest.fixture
+def report(request):
+    """Give a function that adds a row to the table."""
+    return lambda *cells: request.config.stash.setdefault(TABLE, []).append(cells)
+
+
+@pytest.fixture
+def race(benchmark, report):
+    """Give a function that runs both sides in turn and compares their best times."""
+
+    def run(work, ours, beside, rival, must, aim=None):
+        rival_times = []
+
+        def run_rival():
+            if sum(rival_times) < RIVAL_SECONDS:
+                time.sleep(PAUSE_SECONDS)
+                start = time.perf_counter()
+                rival()
+                rival_times.append(time.perf_counter() - start)
+                time.sleep(PAUSE_SECONDS)
+
+        benchmark.pedantic(ours, setup=run_rival, rounds=ROUNDS)
+        seconds, rival_seconds = benchmark.stats["min"], min(rival_times)
+        ratio = benchmark.extra_info["times as fast"] = rival_seconds / seconds
+        shown = f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"
+        goals = [f"{goal:.3g}x" if goal else "" for goal in (must, aim)]
+        report(work, f"{seconds:.3g} s", beside, f"{rival_seconds:.3g} s", shown, *goals)
+        assert ratio >= must
+
+    return run
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if rows := config.stash.get(TABLE, None):
+        header = ("work", "cure", "beside", "its time", "as fast", "must", "aim")
+        terminalreporter.write_line("")
+        for cells in (header, ["---"] * len(header), *rows):
+            terminalreporter.write_line(f"| {' | '.join(cells)} |")
