@@ -10,7 +10,7 @@
 
 #include "cluster.h"
 
-enum { CURE_MEMO_MIN_MEMBERS = 32, CURE_SHORTLIST_MIN_FEATURES = 8, CURE_SHORTLIST_LENGTH = 24 };
+enum { CURE_MEMO_MIN_MEMBERS = 32, CURE_SHORTLIST_MIN_FEATURES = 12, CURE_SHORTLIST_LENGTH = 24 };
 
 /* Among the first `n_members` of cluster `id`, those beyond the tiles of its scattered points were
  * within `radius` of `mean`, which fills every lane of a tile. */

@@ -69,9 +69,15 @@ CURE_INLINE void prefetch_surroundings(const cure_forest *forest, int32_t id) {
     prefetch_bytes(cure_kdtree_node(&forest->tree, 1, leaf / CURE_LANES, n_features), node_bytes);
 }
 
+/* Those of the whole leaf: the search that follows a merge starts with these neighbours. */
 CURE_INLINE void prefetch_members(const cure_forest *forest, int32_t id) {
-    const cure_cluster *cluster = cure_with_id(forest, id);
-    if (cluster && cluster->members) prefetch_bytes(cluster->members, forest->pool.unit_bytes);
+    if (forest->slot_of[id] == CURE_NONE) return;
+    size_t first = (size_t)forest->slot_of[id] / CURE_LANES * CURE_LANES;
+    for (unsigned boxes = forest->tree.contents[first / CURE_LANES].boxes; boxes;
+         boxes &= boxes - 1) {
+        const cure_cluster *cluster = cure_in_slot(forest, first + cure_lowest_bit(boxes));
+        prefetch_bytes(cluster->members, forest->pool.unit_bytes);
+    }
 }
 
 /* Each stage reads only what the stage before it fetched a few pairs ago. */

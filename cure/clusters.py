@@ -18,7 +18,7 @@ SCATTER_SOURCES = ("members", "representatives")
 
 _PROGRESS_STEPS = 100
 _FEWEST_FEATURES_FOR_LISTS = 4  # In fewer, searching again costs less than keeping lists.
-_LIST_LENGTH = 8
+_LONGEST_LIST = 8
 
 
 @dataclass(frozen=True)
@@ -101,11 +101,13 @@ def agglomerate(
 
 def _prepare(merger: _core.Merger, clusters: Clusters, p: float, execution: Execution) -> None:
     """Give each cluster its closest one: the part of the work that can use several threads."""
-    is_wide = len(clusters) > 1 and clusters.means.shape[1] >= _FEWEST_FEATURES_FOR_LISTS
+    n_features = clusters.means.shape[1]
+    is_wide = len(clusters) > 1 and n_features >= _FEWEST_FEATURES_FOR_LISTS
     if clusters.lists:
         merger.borrow(clusters.lists)
     elif is_wide and np.array_equal(clusters.members, clusters.means):
-        merger.borrow(list_neighbors(clusters.means, _LIST_LENGTH, p, execution))
+        length = min(_LONGEST_LIST, n_features // 2)
+        merger.borrow(list_neighbors(clusters.means, length, p, execution))
     else:
         n_shares = execution.count_shares(clusters.members.size)
         execution.map(lambda share: merger.prepare(share, n_shares), range(n_shares))

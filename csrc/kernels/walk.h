@@ -22,8 +22,9 @@ CURE_INLINE size_t walk_from_leaf(tree_walk *walk, size_t leaf) {
     return walk->node = leaf;
 }
 
-CURE_INLINE void descend(tree_walk *walk, unsigned candidates) {
-    unsigned lane = smallest_lane(lanes_load(walk->gaps[walk->level]), candidates);
+CURE_INLINE void descend(tree_walk *walk, unsigned candidates, bool nearest_first) {
+    unsigned lane = nearest_first ? smallest_lane(lanes_load(walk->gaps[walk->level]), candidates)
+                                  : cure_lowest_bit(candidates);
     walk->pending[walk->level--] = candidates ^ 1u << lane;
     walk->node = walk->node * CURE_LANES + lane;
 }
@@ -34,7 +35,7 @@ CURE_INLINE size_t walk_from_root(geometry space, const cure_kdtree *tree, box q
     walk->node = 0;
     while (walk->level > 0) {
         open_node(space, tree, query, walk);
-        descend(walk, CURE_ALL_LANES);
+        descend(walk, CURE_ALL_LANES, true);
     }
     return walk->node;
 }
@@ -45,7 +46,9 @@ CURE_INLINE bool walk_on(geometry space, const cure_kdtree *tree, box query, dou
     unsigned candidates = 0;
     for (;;) {
         if (candidates) {
-            descend(walk, candidates);
+            /* In the plane few entries are within reach, and ranking them costs more than it saves.
+             */
+            descend(walk, candidates, space.n_features != 2);
             if (walk->level == 0) return true;
             open_node(space, tree, query, walk);
         } else {
