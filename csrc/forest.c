@@ -11,13 +11,16 @@ cure_status cure_scratch_allocate(cure_scratch *scratch, const cure_forest *fore
     *scratch = (cure_scratch){
         .representatives =
             cure_allocate(cure_tiles_for(forest->rules.n_representatives), tile_bytes),
+        .sketches = cure_allocate(cure_tiles_for(forest->rules.n_representatives), tile_bytes),
         .tile = cure_allocate(1, tile_bytes),
     };
-    return scratch->representatives && scratch->tile ? CURE_OK : CURE_NO_MEMORY;
+    return scratch->representatives && scratch->sketches && scratch->tile ? CURE_OK
+                                                                          : CURE_NO_MEMORY;
 }
 
 void cure_scratch_free(cure_scratch *scratch) {
     cure_release(scratch->representatives);
+    cure_release(scratch->sketches);
     cure_release(scratch->tile);
 }
 
@@ -65,7 +68,7 @@ static cure_status allocate(cure_forest *forest, const cure_clusters *clusters) 
                             n_features) != CURE_OK) {
         return CURE_NO_MEMORY;
     }
-    return cure_kdtree_allocate(&forest->tree, count, n_features);
+    return cure_kdtree_allocate(&forest->tree, count, forest->space);
 }
 
 static cure_status assign_slots(cure_forest *forest, const cure_clusters *clusters,
@@ -142,7 +145,7 @@ static void move_clusters(cure_forest *forest, cure_item *items, char *records, 
 
 static cure_status rebuild(cure_forest *forest, cure_watch *watch) {
     cure_kdtree tree;
-    cure_status status = cure_kdtree_allocate(&tree, forest->n_live, forest->space.n_features);
+    cure_status status = cure_kdtree_allocate(&tree, forest->n_live, forest->space);
     cure_item *items = cure_allocate(forest->n_live, sizeof *items);
     char *records = cure_allocate(forest->n_live, forest->record_bytes);
     if (!items || !records) status = CURE_NO_MEMORY;

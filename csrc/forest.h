@@ -13,7 +13,7 @@ typedef struct cure_kernels cure_kernels;
 
 /* Working memory for one thread. */
 typedef struct {
-    double *representatives; /* Tiles for one cluster's. */
+    double *representatives, *sketches; /* Tiles for one cluster's. */
     double *tile;
     size_t n_leaves_visited;
 } cure_scratch;

@@ -30,7 +30,7 @@ cure_status cure_index_build(cure_index **index, cure_space space, cure_vector_p
                            .kernels = cure_kernels_for(path),
                            .point_in_slot = cure_allocate(n_points, sizeof(int32_t))};
     if (!(*index)->point_in_slot) return CURE_NO_MEMORY;
-    cure_status status = cure_kdtree_allocate(&(*index)->tree, n_points, space.n_features);
+    cure_status status = cure_kdtree_allocate(&(*index)->tree, n_points, space);
     return status == CURE_OK ? fill(*index, points, n_points, watch) : status;
 }
 

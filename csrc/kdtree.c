@@ -69,12 +69,19 @@ static void empty_entry(cure_kdtree *tree, size_t level, size_t entry) {
     }
 }
 
-cure_status cure_kdtree_allocate(cure_kdtree *tree, size_t n_slots, size_t n_features) {
-    *tree = (cure_kdtree){.n_features = n_features, .n_slots = n_slots};
+cure_status cure_kdtree_allocate(cure_kdtree *tree, size_t n_slots, cure_space space) {
+    size_t n_features = space.n_features;
+    *tree = (cure_kdtree){
+        .n_features = n_features, .n_slots = n_slots, .sketch_width = cure_sketch_width(space)};
     size_t n_leaves = cure_tiles_for(n_slots), n_entries = n_slots;
     tree->contents = cure_allocate(n_leaves, sizeof *tree->contents);
     if (!tree->contents) return CURE_NO_MEMORY;
     memset(tree->contents, 0, n_leaves * sizeof *tree->contents);
+    if (tree->sketch_width) {
+        tree->sketches = cure_allocate(n_leaves, CURE_LANES * tree->sketch_width * sizeof(double));
+        if (!tree->sketches) return CURE_NO_MEMORY;
+        memset(tree->sketches, 0, n_leaves * CURE_LANES * tree->sketch_width * sizeof(double));
+    }
     do {
         size_t n_nodes = cure_tiles_for(n_entries), level = tree->n_levels++;
         tree->levels[level] = cure_allocate(n_nodes, 2 * CURE_LANES * n_features * sizeof(double));
@@ -103,6 +110,10 @@ void cure_kdtree_set(cure_kdtree *tree, size_t slot, const double *low, const do
         has_extent |= low[i * stride] < high[i * stride];
     }
     mark_slot(tree, slot, !has_extent, has_extent);
+    if (tree->sketches && !has_extent) {
+        cure_sketch(tree->sketches + cure_tile_offset(slot, tree->sketch_width), low, stride,
+                    n_features);
+    }
 }
 
 void cure_kdtree_clear(cure_kdtree *tree, size_t slot) {
@@ -144,4 +155,5 @@ void cure_kdtree_widen(cure_kdtree *tree, size_t slot) {
 void cure_kdtree_free(cure_kdtree *tree) {
     for (size_t level = 0; level < tree->n_levels; level++) cure_release(tree->levels[level]);
     cure_release(tree->contents);
+    cure_release(tree->sketches);
 }

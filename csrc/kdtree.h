@@ -10,7 +10,7 @@
 #define CURE_KDTREE_H
 
 #include "order.h"
-#include "tile.h"
+#include "sketch.h"
 
 enum { CURE_MAX_LEVELS = 11 }; /* 8^11 slots are more than there can be. */
 
@@ -23,6 +23,8 @@ typedef struct {
     size_t n_features, n_slots, n_levels;
     double *levels[CURE_MAX_LEVELS];
     cure_leaf_contents *contents;
+    size_t sketch_width;
+    double *sketches; /* A tile for each leaf, of the slots that hold a point; or NULL. */
 } cure_kdtree;
 
 static inline double *cure_kdtree_node(const cure_kdtree *tree, size_t level, size_t node,
@@ -36,12 +38,16 @@ static inline double *cure_kdtree_entry(const cure_kdtree *tree, size_t level, s
     return cure_kdtree_node(tree, level, entry / CURE_LANES, n_features) + entry % CURE_LANES;
 }
 
+static inline double *cure_kdtree_sketches(const cure_kdtree *tree, size_t leaf) {
+    return tree->sketches + leaf * CURE_LANES * tree->sketch_width;
+}
+
 /* Sorts items into slot order. An item's tag says which point it is: points + tag * stride. */
 void cure_kdtree_arrange(cure_item *items, size_t count, const double *points, size_t stride,
                          size_t n_features, cure_watch *watch);
 
 /* To build a tree: allocate it, set every slot, and enclose. A zeroed tree may be freed. */
-cure_status cure_kdtree_allocate(cure_kdtree *tree, size_t n_slots, size_t n_features);
+cure_status cure_kdtree_allocate(cure_kdtree *tree, size_t n_slots, cure_space space);
 void cure_kdtree_set(cure_kdtree *tree, size_t slot, const double *low, const double *high,
                      size_t stride);
 void cure_kdtree_enclose(cure_kdtree *tree, cure_watch *watch);

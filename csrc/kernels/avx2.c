@@ -63,6 +63,25 @@ CURE_INLINE double lanes_smallest(lanes a) {
 
 CURE_INLINE double lanes_largest(lanes a) { return -lanes_smallest(lanes_sub(lanes_all(0), a)); }
 
+CURE_INLINE __m256d add_squared_difference(__m256d total, __m256d a, __m256d b) {
+    __m256 difference = _mm256_sub_ps(_mm256_castpd_ps(a), _mm256_castpd_ps(b));
+    return _mm256_castps_pd(
+        _mm256_add_ps(_mm256_castpd_ps(total), _mm256_mul_ps(difference, difference)));
+}
+
+CURE_INLINE lanes pairs_add_squared_difference(lanes total, lanes a, lanes b) {
+    return (lanes){add_squared_difference(total.front, a.front, b.front),
+                   add_squared_difference(total.back, a.back, b.back)};
+}
+
+CURE_INLINE __m256d sum_pairs(__m256d a, __m256d b) {
+    __m256 halves = _mm256_add_ps(_mm256_castpd_ps(a), _mm256_castpd_ps(b));
+    return _mm256_cvtps_pd(
+        _mm_hadd_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1)));
+}
+
+CURE_INLINE lanes pairs_sum(lanes a, lanes b) { return BOTH_HALVES(sum_pairs, a, b); }
+
 #define KERNELS cure_avx2_kernels
 #include "specialise.h"
 

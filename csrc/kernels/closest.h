@@ -4,6 +4,8 @@ typedef struct {
     box extent;
     const double *representatives;
     size_t n_representatives;
+    const double *sketches;    /* NULL, or those of the representatives, */
+    double slack;              /* and the largest of their margins. */
     double gap;                /* To the best cluster so far, */
     size_t slot;               /* which is here. */
     cure_shortlist *shortlist; /* If set, collects the best few; `gap` is then the last one's. */
@@ -53,6 +55,12 @@ CURE_INLINE void search_leaf(geometry space, const cure_forest *forest, cluster_
     const double *node = cure_kdtree_node(&forest->tree, 0, leaf, space.n_features);
     unsigned points = forest->tree.contents[leaf].points & wanted;
     unsigned boxes = forest->tree.contents[leaf].boxes & wanted;
+    if (points && search->sketches) {
+        lanes gaps = sketched_gaps_to_nearest(forest->tree.sketch_width,
+                                              cure_kdtree_sketches(&forest->tree, leaf),
+                                              search->sketches, search->n_representatives);
+        points &= passes_sieve(gaps, lanes_all(search->gap), lanes_all(search->slack));
+    }
     if (points) {
         _Alignas(CURE_CACHE_LINE) double lane_gaps[CURE_LANES];
         lanes gaps = gaps_to_searcher(space, search, node);
@@ -75,8 +83,25 @@ CURE_INLINE void search_leaf(geometry space, const cure_forest *forest, cluster_
     }
 }
 
+CURE_INLINE void sketch_searcher(geometry space, const cure_kdtree *tree, cluster_search *search,
+                                 double *sketches) {
+    for (size_t tile = 0; tile < cure_tiles_for(search->n_representatives); tile++) {
+        double *own = sketches + tile * CURE_LANES * tree->sketch_width;
+        for (size_t lane = 0, point = tile * CURE_LANES; lane < CURE_LANES; lane++, point++) {
+            size_t offset =
+                point < search->n_representatives ? cure_tile_offset(point, space.n_features) : 0;
+            cure_sketch(own + lane, search->representatives + offset, CURE_LANES, space.n_features);
+        }
+        double slack = lanes_largest(sketch_slack(tree, own));
+        search->slack = slack > search->slack ? slack : search->slack;
+    }
+    search->sketches = sketches;
+}
+
 CURE_INLINE void search_tree(geometry space, const cure_forest *forest, size_t slot,
                              cluster_search *search, cure_scratch *scratch, cure_watch *watch) {
+    if (has_sketches(space, &forest->tree))
+        sketch_searcher(space, &forest->tree, search, scratch->sketches);
     tree_walk walk;
     walk_from_leaf(&walk, slot / CURE_LANES);
     unsigned wanted = CURE_ALL_LANES ^ 1u << slot % CURE_LANES;

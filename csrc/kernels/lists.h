@@ -45,6 +45,25 @@ CURE_INLINE void offer_leaf(geometry space, const cure_index *index, size_t home
     }
 }
 
+/* Few of a leaf's points pass the sieve, so they are measured one at a time. */
+CURE_INLINE void sieve_leaf(geometry space, const cure_index *index, size_t home, size_t leaf,
+                            size_t k, lanes slack, leaf_lists *lists) {
+    const cure_kdtree *tree = &index->tree;
+    const double *queries = cure_kdtree_node(tree, 0, home, space.n_features);
+    const double *others = cure_kdtree_node(tree, 0, leaf, space.n_features);
+    lanes sketched[CURE_LANES];
+    for (size_t first = 0; first < CURE_LANES; first += AT_ONCE) {
+        sketched_gaps(tree->sketch_width, cure_kdtree_sketches(tree, home),
+                      cure_kdtree_sketches(tree, leaf) + first, AT_ONCE, sketched + first);
+    }
+    for (size_t lane = 0; tree->contents[leaf].points >> lane; lane++) {
+        unsigned wanted = passes_sieve(sketched[lane], lists->gaps[k - 1], slack);
+        if (!wanted) continue;
+        lanes gaps = gaps_to_point(space, queries, others + lane, CURE_LANES, lists->gaps[k - 1]);
+        offer_to_lanes(lists, k, gaps, index->point_in_slot[leaf * CURE_LANES + lane], wanted);
+    }
+}
+
 CURE_INLINE box box_of_leaf(geometry space, const cure_kdtree *tree, size_t leaf) {
     const double *low = cure_kdtree_entry(tree, 1, leaf, space.n_features);
     return (box){low, low + CURE_LANES * space.n_features, CURE_LANES};
@@ -62,11 +81,17 @@ CURE_INLINE void list_neighbors(geometry space, const cure_index *index, size_t 
         lists.points[rank] = lanes_all(0);
     }
     offer_leaf(space, index, home, home, k, &lists);
+    lanes slack = has_sketches(space, tree) ? sketch_slack(tree, cure_kdtree_sketches(tree, home))
+                                            : lanes_all(0);
     tree_walk walk;
     walk_from_leaf(&walk, home);
     while (tree->n_levels > 1 && cure_spend(watch, CURE_LANES * tile_work(space)) &&
            walk_on(space, tree, box_of_leaf(space, tree, home), lanes_largest(lists.gaps[k - 1]),
                    &walk)) {
+        if (has_sketches(space, tree)) {
+            sieve_leaf(space, index, home, walk.node, k, slack, &lists);
+            continue;
+        }
         lanes bounds = gaps_to_box(space, queries, box_of_leaf(space, tree, walk.node));
         if (lanes_at_most(bounds, lists.gaps[k - 1]))
             offer_leaf(space, index, home, walk.node, k, &lists);

@@ -47,5 +47,25 @@ CURE_INLINE double lanes_largest(lanes a) {
     return largest;
 }
 
+/* These two take each lane as a pair of floats, and may round differently on each path. */
+
+CURE_INLINE lanes pairs_add_squared_difference(lanes total, lanes a, lanes b) {
+    float totals[2 * CURE_LANES], first[2 * CURE_LANES], second[2 * CURE_LANES];
+    memcpy(totals, &total, sizeof total);
+    memcpy(first, &a, sizeof a);
+    memcpy(second, &b, sizeof b);
+    for (int i = 0; i < 2 * CURE_LANES; i++)
+        totals[i] += (first[i] - second[i]) * (first[i] - second[i]);
+    memcpy(&total, totals, sizeof total);
+    return total;
+}
+
+CURE_INLINE lanes pairs_sum(lanes a, lanes b) {
+    float first[2 * CURE_LANES], second[2 * CURE_LANES];
+    memcpy(first, &a, sizeof a);
+    memcpy(second, &b, sizeof b);
+    EACH_LANE((first[2 * i] + second[2 * i]) + (first[2 * i + 1] + second[2 * i + 1]));
+}
+
 #define KERNELS cure_portable_kernels
 #include "specialise.h"

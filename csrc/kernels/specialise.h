@@ -2,6 +2,7 @@
  * once for each norm, and once more for the plane, where loop overhead would be most of the work.
  */
 #include "distance.h"
+#include "sieve.h"
 #include "walk.h"
 
 #include "lists.h"

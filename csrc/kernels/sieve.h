@@ -1,0 +1,54 @@
+/* Ruling points out by their sketches. */
+
+CURE_INLINE bool has_sketches(geometry space, const cure_kdtree *tree) {
+    return space.norm == EUCLIDEAN && space.n_features > 2 && tree->sketches;
+}
+
+/* The gaps to `count` sketches side by side in a tile; `count` is a constant. Here order is free,
+ * so alternate features go to separate sums, which need not wait for each other. */
+CURE_INLINE void sketched_gaps(size_t width, const double *tile, const double *sketches,
+                               size_t count, lanes *gaps) {
+    lanes sums[AT_ONCE][2];
+    for (size_t j = 0; j < count; j++) sums[j][0] = sums[j][1] = lanes_all(0);
+    for (size_t i = 0; i < width * CURE_LANES; i += 2 * CURE_LANES) {
+        for (size_t half = 0, at = i; half < 2; half++, at += CURE_LANES) {
+            lanes values = lanes_load(tile + at);
+            for (size_t j = 0; j < count; j++) {
+                sums[j][half] = pairs_add_squared_difference(sums[j][half], values,
+                                                             lanes_all(sketches[at + j]));
+            }
+        }
+    }
+    for (size_t j = 0; j < count; j++) gaps[j] = pairs_sum(sums[j][0], sums[j][1]);
+}
+
+/* The gaps to the nearest of `count` sketches, in a run of tiles whose spare lanes repeat one. */
+CURE_INLINE lanes sketched_gaps_to_nearest(size_t width, const double *tile, const double *sketches,
+                                           size_t count) {
+    lanes nearest = lanes_all(INFINITY), gaps[AT_ONCE];
+    size_t done = 0;
+    for (; done + 2 < count; done += AT_ONCE) {
+        sketched_gaps(width, tile, sketches + cure_tile_offset(done, width), AT_ONCE, gaps);
+        for (size_t j = 0; j < AT_ONCE; j++) nearest = lanes_min(nearest, gaps[j]);
+    }
+    if (done >= count) return nearest;
+    sketched_gaps(width, tile, sketches + cure_tile_offset(done, width), 2, gaps);
+    return lanes_min(nearest, lanes_min(gaps[0], gaps[1]));
+}
+
+/* Rounding moves a point by 2^-24 of its length, and a near point is about as long as the query.
+ * This is the part of the margin that does not grow with the gap, for a tile of queries. */
+CURE_INLINE lanes sketch_slack(const cure_kdtree *tree, const double *sketches) {
+    lanes zero = lanes_all(0), squares = zero;
+    for (size_t i = 0; i < tree->sketch_width; i++) {
+        squares =
+            pairs_add_squared_difference(squares, lanes_load(sketches + i * CURE_LANES), zero);
+    }
+    return lanes_add(lanes_mul(pairs_sum(squares, zero), lanes_all(0x1p-34)), lanes_all(0x1p-110));
+}
+
+/* The lanes whose true gap may be at most `limit`. */
+CURE_INLINE unsigned passes_sieve(lanes sketched_gaps, lanes limit, lanes slack) {
+    const double factor = (1 + 0x1p-8) * CURE_SKETCH_SCALE * CURE_SKETCH_SCALE;
+    return lanes_at_most(sketched_gaps, lanes_add(lanes_mul(limit, lanes_all(factor)), slack));
+}
