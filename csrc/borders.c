@@ -23,16 +23,6 @@ static void activate_neighbors(smoothing *state, size_t point) {
     CURE_FOR_EDGES(edge, state->graph, point) state->is_active[edge->to] = true;
 }
 
-static void activate_borders(smoothing *state) {
-    for (size_t point = 0; point < state->graph->n_points; point++) {
-        bool on_border = false;
-        CURE_FOR_EDGES(edge, state->graph, point) {
-            on_border |= state->labels[edge->to] != state->labels[point];
-        }
-        state->is_active[point] = on_border;
-    }
-}
-
 /* Keeping only the lead makes the cost independent of the number of clusters. Between two clusters
  * it is plain diffusion of +1 and -1. */
 static void diffuse(smoothing *state, size_t point) {
@@ -101,8 +91,10 @@ static bool move_if_better(smoothing *state, size_t point) {
 static void smooth(smoothing *state, size_t n_clusters, cure_watch *watch) {
     size_t n_points = state->graph->n_points;
     memset(state->pulls, 0, n_clusters * sizeof *state->pulls);
-    for (size_t point = 0; point < n_points; point++) state->confidence[point] = 1;
-    activate_borders(state);
+    for (size_t point = 0; point < n_points; point++) {
+        state->confidence[point] = 1;
+        state->is_active[point] = cure_is_on_border(state->graph, state->labels, point);
+    }
     for (int round = 0; round < DIFFUSION_ROUNDS; round++) {
         for (size_t point = 0; point < n_points; point++) {
             if (state->is_active[point] && cure_spend(watch, 256)) diffuse(state, point);

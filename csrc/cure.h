@@ -109,6 +109,9 @@ typedef struct cure_index cure_index;
 cure_status cure_index_build(cure_index **index, cure_space space, cure_vector_path path,
                              const double *points, size_t n_points, cure_watch *watch);
 
+/* The points in an order in which near ones mostly stand close together. */
+const int32_t *cure_index_order(const cure_index *index);
+
 /* The `k` nearest points to each query, nearest first; k is at most the number of points. */
 cure_status cure_index_neighbors(const cure_index *index, const double *queries, size_t n_queries,
                                  size_t k, int32_t *neighbors, double *distances,

@@ -135,9 +135,10 @@ void cure_graph_measure(const cure_graph *graph, const int32_t *labels, size_t n
         int32_t label = labels[point];
         if (label < 0) continue;
         volumes[label] += graph->degrees[point];
-        CURE_FOR_EDGES(edge, graph, point) {
-            if (labels[edge->to] != label) cuts[label] += edge->weight;
-        }
+        if (!cure_is_on_border(graph, labels, point)) continue;
+        double cut = 0;
+        CURE_FOR_EDGES(edge, graph, point) cut += (labels[edge->to] != label) * (double)edge->weight;
+        cuts[label] += cut;
     }
 }
 

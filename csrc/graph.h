@@ -21,4 +21,10 @@ struct cure_graph {
                          *edge##_end = (graph)->edges + (graph)->starts[(point) + 1];              \
          edge < edge##_end; edge++)
 
+static inline bool cure_is_on_border(const cure_graph *graph, const int32_t *labels, size_t point) {
+    int32_t differences = 0;
+    CURE_FOR_EDGES(edge, graph, point) differences |= labels[edge->to] ^ labels[point];
+    return differences;
+}
+
 #endif

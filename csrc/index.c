@@ -34,6 +34,8 @@ cure_status cure_index_build(cure_index **index, cure_space space, cure_vector_p
     return status == CURE_OK ? fill(*index, points, n_points, watch) : status;
 }
 
+const int32_t *cure_index_order(const cure_index *index) { return index->point_in_slot; }
+
 cure_status cure_index_neighbors(const cure_index *index, const double *queries, size_t n_queries,
                                  size_t k, int32_t *neighbors, double *distances,
                                  cure_watch *watch) {

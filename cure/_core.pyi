@@ -35,6 +35,8 @@ class Merger:
 
 class Index:
     def __init__(self, points: Floats, p: float) -> None: ...
+    def order(self) -> Labels:
+        """Return the points in an order in which near ones mostly stand close together."""
     def neighbors(self, queries: Floats, k: int) -> tuple[Labels, Floats]:
         """Return the k nearest points and their distances. Of equals, the lower index is first."""
     def fill_lists(self, lists: NeighborLists, share: int, n_shares: int) -> None:

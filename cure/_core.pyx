@@ -167,9 +167,11 @@ cdef class Merger:
 
 cdef class Index:
     cdef cure_index *index
+    cdef size_t n_points
 
     def __cinit__(self, const double[:, ::1] points, double p):
         cdef cure_space space = cure_space(points.shape[1], p)
+        self.n_points = points.shape[0]
         cdef Watch watch = Watch()
         with nogil:
             status = cure_index_build(&self.index, space, vector_path, &points[0, 0],
@@ -178,6 +180,10 @@ cdef class Index:
 
     def __dealloc__(self):
         cure_index_free(self.index)
+
+    def order(self):
+        cdef const char *order = <const char *>cure_index_order(self.index)
+        return np.frombuffer(order[: self.n_points * sizeof(int32_t)], np.int32)
 
     def neighbors(self, const double[:, ::1] queries, size_t k):
         neighbors, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k))

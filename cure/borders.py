@@ -19,6 +19,7 @@ from cure.neighbors import find_nearest
 from cure.representatives import gather_clusters
 
 _MOST_ROUNDS = 10
+_SETTLED_SHARE = 0.001  # Of the points, moving in one round.
 _TOLERATED_COST = 2.7  # The border to beat was fitted to the very graph that judges.
 
 
@@ -38,7 +39,10 @@ def straighten_borders(
             sizes = np.bincount(trial.labels + 1, neighborhoods.points.weights)[1:]
             if len(sizes) < neighborhoods.n_clusters or sizes.min() < min_size:
                 break
-            if judge.assess(np.where(is_kept, trial.labels, labels)).cost <= highest_cost:
+            cost = judge.assess(np.where(is_kept, trial.labels, labels)).cost
+            if cost > _TOLERATED_COST * highest_cost:  # Beyond what further rounds could mend.
+                break
+            if cost <= highest_cost:
                 accepted = trial
     return accepted
 
@@ -50,11 +54,13 @@ def _toward_means(labels: Labels, neighborhoods: Neighborhoods) -> Iterator[Bord
         nearest, _ = find_nearest(means, points.coordinates, points.metric.p, execution)
         earlier, labels = labels, np.where(labels >= 0, nearest, -1)
         yield Borders(labels, means)
-        if np.array_equal(labels, earlier):
+        if np.mean(labels != earlier) <= _SETTLED_SHARE:
             return
 
 
 def _toward_gaussians(labels: Labels, neighborhoods: Neighborhoods) -> Iterator[Borders]:
-    while not np.array_equal(labels, moved := move_to_likeliest_gaussian(labels, neighborhoods)):
-        labels = moved
+    while True:
+        earlier, labels = labels, move_to_likeliest_gaussian(labels, neighborhoods)
+        if np.mean(labels != earlier) <= _SETTLED_SHARE:
+            return
         yield Borders(labels)

@@ -32,6 +32,11 @@ class Forest:
         return cls(len(points), np.empty((0, 4)), clusters, np.arange(len(points)))
 
     @classmethod
+    def of_some_points(cls, points: Points, leaves: Indices) -> Self:
+        clusters = Clusters.of_points(points.coordinates.take(leaves, 0), points.weights[leaves])
+        return cls(len(points), np.empty((0, 4)), clusters, leaves)
+
+    @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """Gather forests that grew from disjoint leaves of one numbering."""
         n_leaves = parts[0].n_leaves

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cure.arrays import Floats, Labels
+from cure.arrays import Floats, Indices, Labels
 from cure.density import Neighborhoods
-from cure.representatives import gather_clusters
+from cure.representatives import gather_clusters, order_by_label
 
 _MOST_FEATURES = 64  # A covariance costs d^2 a point, and in more dimensions is mostly noise.
 _LEAST_EVIDENCE = 3  # Times the departure from equal spheres that chance would give.
@@ -23,7 +23,7 @@ def move_to_likeliest_gaussian(labels: Labels, neighborhoods: Neighborhoods) -> 
     offsets = clusters.members - clusters.means.repeat(clusters.n_members, axis=0)
     if not (unit := abs(offsets).max()):
         return labels
-    weights = points.weights[np.argsort(labels, kind="stable")][-len(offsets) :]
+    weights = points.weights[order_by_label(labels)]
     parts = np.split(offsets / unit * np.sqrt(weights)[:, None], np.cumsum(clusters.n_members[:-1]))
     covariances = _shrink(np.array([part.T @ part for part in parts]), clusters.sizes)
     if covariances is None:
@@ -57,11 +57,15 @@ def _shrink(scatters: Floats, sizes: Labels) -> Floats | None:
     return shrunk
 
 
-def _points_near_each(labels: Labels, neighborhoods: Neighborhoods, count: int) -> list[Labels]:
+def _points_near_each(labels: Labels, neighborhoods: Neighborhoods, count: int) -> list[Indices]:
     """List for each cluster the border points that are in it or have a neighbour in it."""
-    around = labels[neighborhoods.lists.neighbors]
-    border = np.flatnonzero((labels >= 0) & ((around != labels[:, None]) & (around >= 0)).any(1))
-    choices = np.column_stack([labels[border], around[border]]).astype(np.int64)
-    pairs = np.unique(choices * len(labels) + border[:, None])
+    neighbors = neighborhoods.lists.neighbors
+    around = labels.take(neighbors)
+    across = np.flatnonzero(around != labels[:, None])
+    points, others = across // neighbors.shape[1], around.take(across)
+    are_kept = (labels[points] >= 0) & (others >= 0)
+    points, others = points[are_kept], others[are_kept]
+    pairs = np.sort(np.array([labels[points], others], np.int64) * len(labels) + points, axis=None)
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
     starts = np.searchsorted(pairs, np.arange(count) * len(labels))
-    return np.split((pairs % len(labels)).astype(np.int32), starts)[1:]
+    return np.split(pairs % len(labels), starts)[1:]

@@ -23,16 +23,21 @@ class Judge:
     def __init__(self, neighborhoods: Neighborhoods) -> None:
         neighbors, distances = neighborhoods.lists.neighbors, neighborhoods.distances
         spacing = max(float(np.median(distances[:, -1])), math.ulp(0))
-        self._graph = _core.Graph(neighbors, distances, spacing)
-        self._weights = neighborhoods.points.weights
+        # The graph numbers the points by place, which keeps its walks in the cache.
+        self._order = neighborhoods.lists.order.astype(np.intp)
+        self._places = np.empty_like(self._order)
+        self._places[self._order] = np.arange(len(self._order))
+        neighbors = self._places.astype(np.int32)[neighbors.take(self._order, axis=0)]
+        self._graph = _core.Graph(neighbors, distances.take(self._order, axis=0), spacing)
+        self._weights = neighborhoods.points.weights.astype(float)
         self._n_clusters = neighborhoods.n_clusters
 
     def flood(self, labels: Labels) -> Labels:
         """Let outliers join clusters along the heaviest edges, which follow any shape."""
-        return self._graph.flood(labels)
+        return self._graph.flood(labels[self._order])[self._places]
 
     def smooth(self, labels: Labels) -> Labels:
-        return self._graph.smooth(labels, self._n_clusters)
+        return self._graph.smooth(labels[self._order], self._n_clusters)[self._places]
 
     def assess(self, labels: Labels, min_size: int = 1) -> Verdict:
         """The cost is the normalised cut over the squared effective number of clusters.
@@ -43,12 +48,12 @@ class Judge:
         sizes = np.bincount(labels + 1, self._weights, self._n_clusters + 1)[1:]
         if sizes.min() < min_size:
             return Verdict(math.inf, False)
-        cuts, volumes = self._graph.measure(labels, self._n_clusters)
+        cuts, volumes = self._graph.measure(labels[self._order], self._n_clusters)
         shares = sizes / sizes.sum()
         # Exact sums make the cost independent of how the clusters are numbered.
         entropy = -math.fsum(share * math.log(share) for share in shares.tolist())
         cost = math.fsum(cuts / volumes + _LEAST_CUT / sizes) * math.exp(-2 * entropy)
-        is_sizable = sizes.min() >= _LEAST_CONCLUSIVE_SHARE * sizes.mean()
+        is_sizable = shares.min() * len(shares) >= _LEAST_CONCLUSIVE_SHARE
         return Verdict(cost, bool(is_sizable and not cuts.any() and self._are_connected(labels)))
 
     def _are_connected(self, labels: Labels) -> bool:
@@ -56,4 +61,4 @@ class Judge:
         seeds = np.full_like(labels, -1)
         present, first_points = np.unique(labels, return_index=True)
         seeds[first_points] = present
-        return np.array_equal(self._graph.flood(seeds), labels)
+        return np.array_equal(self.flood(seeds), labels)

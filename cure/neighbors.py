@@ -14,6 +14,7 @@ class NeighborLists(NamedTuple):
 
     neighbors: Labels
     gaps: Floats  # Distances, squared if p is 2.
+    order: Labels  # An order of the points in which neighbours mostly stand close together.
 
 
 def list_neighbors(
@@ -21,8 +22,8 @@ def list_neighbors(
 ) -> NeighborLists:
     """List up to `length` neighbours for each of at least two points."""
     shape = len(points), min(length, len(points) - 1)
-    lists = NeighborLists(np.empty(shape, np.int32), np.empty(shape))
     index, n_shares = _core.Index(points, p), execution.count_shares(4 * points.size)
+    lists = NeighborLists(np.empty(shape, np.int32), np.empty(shape), index.order())
     execution.map(lambda share: index.fill_lists(lists, share, n_shares), range(n_shares))
     return lists
 

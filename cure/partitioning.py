@@ -29,25 +29,25 @@ def grow_trees(
 ) -> Iterator[Floats]:
     """Yield all merges of one tree for each of `prune_sizes`, sharing what comes before pruning."""
     plan = _Plan(points, rules, settings)
-    whole = Forest.of_points(points, lists)
     if settings.n_partitions == 1:
+        whole = Forest.of_points(points, lists)
         if any(prune_sizes):
             whole = plan.grow_to_phase_one(whole, execution)
         for prune_size in prune_sizes:
             yield plan.second_pass(whole, prune_size, execution)
         return
 
-    parts = _split(whole, settings)
+    parts = _split(points, settings)
     for prune_size in prune_sizes:
         survivors = plan.first_pass(parts, prune_size, execution)
         yield plan.second_pass(Forest.join(survivors), prune_size, execution)
 
 
-def _split(whole: Forest, settings: Settings) -> list[Forest]:
+def _split(points: Points, settings: Settings) -> list[Forest]:
     """Deal the points out at random, since the rows may be sorted by cluster."""
-    generator = np.random.default_rng([settings.seed, settings.n_partitions])
-    partition_of = generator.permutation(len(whole)) % settings.n_partitions
-    return [whole.select(partition_of == partition) for partition in range(settings.n_partitions)]
+    shuffled = np.random.default_rng([settings.seed, settings.n_partitions]).permutation(len(points))
+    shares = np.array_split(shuffled, settings.n_partitions)
+    return [Forest.of_some_points(points, np.sort(share)) for share in shares]
 
 
 @dataclass

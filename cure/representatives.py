@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from cure import _core
-from cure.arrays import Floats, Labels
+from cure.arrays import Floats, Indices, Labels
 from cure.clusters import Clusters, Rules
 from cure.execution import SERIAL, Execution
 from cure.labeling import Labeler
@@ -20,11 +20,15 @@ Representatives: TypeAlias = tuple[Floats, Labels]  # The points, and the cluste
 _FEWEST_ADDED = 32
 
 
+def order_by_label(labels: Labels) -> Indices:
+    """Return the points that are not labelled -1, cluster by cluster."""
+    narrow = (labels + 1).astype(np.min_scalar_type(labels.max() + 1))  # Gets a radix sort.
+    return np.argsort(narrow, kind="stable")[np.count_nonzero(labels < 0) :]
+
+
 def gather_clusters(points: Points, labels: Labels) -> Clusters:
     """Group the points by label, leaving out those labelled -1."""
-    n_members = np.bincount(labels + 1).astype(np.int32)
-    order = np.argsort(labels, kind="stable")[n_members[0] :]
-    n_members = n_members[1:]
+    order, n_members = order_by_label(labels), np.bincount(labels + 1)[1:].astype(np.int32)
     starts = np.cumsum(n_members) - n_members
     members, weights = points.coordinates.take(order, axis=0), points.weights[order]
     sizes = np.add.reduceat(weights, starts, dtype=np.int32)

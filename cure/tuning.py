@@ -5,8 +5,9 @@ and each is cut at several minimum sizes. The cut that the judge likes best wins
 shrink allows a cut to be changed afterwards.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from cure.settings import Settings
 
 SHRINKS = (0.2, 0.05, 0.5, 0.0)  # In the order of trial; of equally good cuts, the first wins.
 
+_FINALISTS = 2  # Smoothing is dear, so only this many cuts of each shrink get it.
 # Uneven cuts find a loose cluster beside tight ones, but also more ways to fool the judge.
 _UNEVEN_HANDICAP = 2
 
@@ -42,44 +44,44 @@ def cluster_sample(
 
     judge, cutter = Judge(neighborhoods), replace(cutter, lists=neighborhoods.lists)
     if settings.shrink is not None:
-        best = _choose(_as_it_is(cut, judge) for cut in cutter.cuts(settings.shrink, execution))
-        return best.cut if best else None
+        best = _best(_flooded(cutter.cuts(settings.shrink, execution), judge))
+        return best[0].cut if best else None
 
     with execution.progress("trying shrinks", len(SHRINKS), "shrinks") as add_progress:
 
-        def try_shrink(shrink: float) -> _Candidate | None:
-            cuts = cutter.cuts(shrink, SERIAL)
-            found = _choose(_smoothed(cut, judge, min_size or 1) for cut in cuts)
+        def try_shrink(shrink: float) -> list[_Candidate]:
+            finalists = _best(_flooded(cutter.cuts(shrink, SERIAL), judge), _FINALISTS)
+            winner = _best(_smoothed(finalists, judge, min_size or 1))
             add_progress(1)
-            return found
+            return winner
 
-        with execution.results(try_shrink, SHRINKS) as results:
-            best = _choose(filter(None, results))
-    return _refine(best, neighborhoods, judge, min_size or 1) if best else None
-
-
-def _as_it_is(cut: Cut, judge: Judge) -> _Candidate:
-    labels = judge.flood(cut.labels)
-    return _Candidate(cut, labels, *judge.assess(labels))
+        with execution.results(try_shrink, SHRINKS) as winners:
+            best = _best(chain.from_iterable(winners))
+    return _refine(best[0], neighborhoods, judge, min_size or 1) if best else None
 
 
-def _smoothed(cut: Cut, judge: Judge, min_size: int) -> _Candidate:
-    best = _as_it_is(cut, judge)
-    if not best.is_conclusive:
-        labels = judge.smooth(best.labels)
-        smoothed = _Candidate(cut, labels, *judge.assess(labels, min_size))
-        best = smoothed if smoothed.cost < best.cost else best
-    return best if cut.is_level else best._replace(cost=_UNEVEN_HANDICAP * best.cost)
+def _assess(cut: Cut, labels: Labels, judge: Judge, min_size: int = 1) -> _Candidate:
+    cost, is_conclusive = judge.assess(labels, min_size)
+    return _Candidate(cut, labels, cost * (1 if cut.is_level else _UNEVEN_HANDICAP), is_conclusive)
 
 
-def _choose(candidates: Iterable[_Candidate]) -> _Candidate | None:
+def _flooded(cuts: Iterable[Cut], judge: Judge) -> Iterator[_Candidate]:
+    return (_assess(cut, judge.flood(cut.labels), judge) for cut in cuts)
+
+
+def _smoothed(candidates: list[_Candidate], judge: Judge, min_size: int) -> Iterator[_Candidate]:
+    for candidate in candidates:
+        yield candidate
+        yield _assess(candidate.cut, judge.smooth(candidate.labels), judge, min_size)
+
+
+def _best(candidates: Iterable[_Candidate], count: int = 1) -> list[_Candidate]:
     """Return the first conclusive candidate, without asking for more, or else the cheapest."""
-    best = None
+    best: list[_Candidate] = []
     for candidate in candidates:
         if candidate.is_conclusive:
-            return candidate
-        if best is None or candidate.cost < best.cost:
-            best = candidate
+            return [candidate]
+        best = sorted([*best, candidate], key=lambda each: each.cost)[:count]
     return best
 
 

@@ -29,7 +29,7 @@ def test_lists_equal_brute_force(rng, brute_force, vector_path, p, n_points, n_f
 
 def build(points, k=6, spacing=0.5):
     """Return the core's graph, and its weights as a matrix built from the definition."""
-    neighbors, gaps = list_neighbors(points, k, 2)
+    neighbors, gaps, _ = list_neighbors(points, k, 2)
     ranks = np.full((len(points), len(points)), 2.0 * k)
     np.put_along_axis(ranks, neighbors, np.arange(1.0, k + 1), axis=1)
     squares = np.square(points[:, None] - points).sum(axis=2)
