@@ -112,10 +112,8 @@ cure_status cure_index_build(cure_index **index, cure_space space, cure_vector_p
 /* The points in an order in which near ones mostly stand close together. */
 const int32_t *cure_index_order(const cure_index *index);
 
-/* The `k` nearest points to each query, nearest first; k is at most the number of points. */
-cure_status cure_index_neighbors(const cure_index *index, const double *queries, size_t n_queries,
-                                 size_t k, int32_t *neighbors, double *distances,
-                                 cure_watch *watch);
+cure_status cure_index_nearest(const cure_index *index, const double *queries, size_t n_queries,
+                               int32_t *nearest, double *distances, cure_watch *watch);
 
 /* Fills one of `n_shares` shares of the lists. Different shares may run concurrently. */
 cure_status cure_index_list(const cure_index *index, size_t share, size_t n_shares,

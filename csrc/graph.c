@@ -137,7 +137,8 @@ void cure_graph_measure(const cure_graph *graph, const int32_t *labels, size_t n
         volumes[label] += graph->degrees[point];
         if (!cure_is_on_border(graph, labels, point)) continue;
         double cut = 0;
-        CURE_FOR_EDGES(edge, graph, point) cut += (labels[edge->to] != label) * (double)edge->weight;
+        CURE_FOR_EDGES(edge, graph, point)
+        cut += (labels[edge->to] != label) * (double)edge->weight;
         cuts[label] += cut;
     }
 }

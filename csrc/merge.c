@@ -73,7 +73,7 @@ cure_status cure_merger_advance(cure_merger *merger, size_t n_clusters, double m
             queue_with_closest(merger, owner->id, watch);
             continue;
         }
-        double height = cure_distance_of(forest->space, owner->gap);
+        double height = forest->space.p == 2 ? sqrt(owner->gap) : owner->gap;
         if (height > max_height) {
             cure_queue_push(&merger->queue, owner);
             break;

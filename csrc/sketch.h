@@ -10,7 +10,7 @@
 #include "cure.h"
 #include "tile.h"
 
-#define CURE_SKETCH_SCALE 0x1p-440 /* Brings squared distances into float32's range. */
+#define CURE_SKETCH_SCALE 0x1p-446 /* Brings squared distances into float32's range. */
 
 /* The even number of doubles in a point's sketch, or 0 in a space that uses none. */
 static inline size_t cure_sketch_width(cure_space space) {

@@ -63,8 +63,8 @@ cdef extern from "cure.h" nogil:
     cure_status cure_index_build(cure_index **, cure_space, cure_vector_path, const double *,
                                  size_t, cure_watch *)
     const int32_t *cure_index_order(const cure_index *)
-    cure_status cure_index_neighbors(const cure_index *, const double *, size_t, size_t, int32_t *,
-                                     double *, cure_watch *)
+    cure_status cure_index_nearest(const cure_index *, const double *, size_t, int32_t *, double *,
+                                   cure_watch *)
     cure_status cure_index_list(const cure_index *, size_t, size_t, cure_lists *, cure_watch *)
     cure_status cure_index_survey(const cure_index *, const cure_labeling *, cure_grid *,
                                   cure_watch *)

@@ -37,8 +37,8 @@ class Index:
     def __init__(self, points: Floats, p: float) -> None: ...
     def order(self) -> Labels:
         """Return the points in an order in which near ones mostly stand close together."""
-    def neighbors(self, queries: Floats, k: int) -> tuple[Labels, Floats]:
-        """Return the k nearest points and their distances. Of equals, the lower index is first."""
+    def nearest(self, queries: Floats) -> tuple[Labels, Floats]:
+        """Return each query's nearest point and its distance. Of equals, the lower index wins."""
     def fill_lists(self, lists: NeighborLists, share: int, n_shares: int) -> None:
         """Find the nearest other points for one share of the points."""
 

@@ -185,17 +185,16 @@ cdef class Index:
         cdef const char *order = <const char *>cure_index_order(self.index)
         return np.frombuffer(order[: self.n_points * sizeof(int32_t)], np.int32)
 
-    def neighbors(self, const double[:, ::1] queries, size_t k):
-        neighbors, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k))
-        cdef int32_t[:, ::1] neighbors_view = neighbors
-        cdef double[:, ::1] distances_view = distances
+    def nearest(self, const double[:, ::1] queries):
+        nearest, distances = np.empty(len(queries), np.int32), np.empty(len(queries))
+        cdef int32_t[::1] nearest_view = nearest
+        cdef double[::1] distances_view = distances
         cdef Watch watch = Watch()
         with nogil:
-            status = cure_index_neighbors(self.index, &queries[0, 0], queries.shape[0], k,
-                                          &neighbors_view[0, 0], &distances_view[0, 0],
-                                          &watch.state)
+            status = cure_index_nearest(self.index, &queries[0, 0], queries.shape[0],
+                                        &nearest_view[0], &distances_view[0], &watch.state)
         watch.check(status)
-        return neighbors, distances
+        return nearest, distances
 
     def fill_lists(self, lists, size_t share, size_t n_shares):
         cdef cure_lists view = view_lists(lists)

@@ -33,8 +33,6 @@ def find_nearest(
 ) -> tuple[Labels, Floats]:
     """Return each query's nearest point and its distance."""
     index = _core.Index(points, p)
-    parts = np.array_split(queries, min(len(queries), execution.count_shares(queries.size // 8)))
-    nearest, distances = zip(
-        *execution.map(lambda part: index.neighbors(part, 1), parts), strict=True
-    )
-    return np.concatenate(nearest)[:, 0], np.concatenate(distances)[:, 0]
+    parts = np.array_split(queries, min(len(queries), execution.count_shares(queries.size // 2)))
+    nearest, distances = zip(*execution.map(index.nearest, parts), strict=True)
+    return np.concatenate(nearest), np.concatenate(distances)

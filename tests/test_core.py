@@ -16,6 +16,7 @@ import cure
 from cure import _core, reference
 from cure.clusters import SCATTER_SOURCES, Clusters, Rules, agglomerate
 from cure.execution import Execution
+from cure.neighbors import list_neighbors
 
 LAYOUTS = {
     "normal": lambda rng, n, d: rng.normal(size=(n, d)),
@@ -247,19 +248,32 @@ def queries_around(points, rng):
 @given(
     points=rows_of([70, 600, 64, 9, 8, 1], st.integers(1, 4)) | rows_of([70], st.integers(5, 70)),
     p=exponents,
-    k=st.sampled_from([1, 2, 10, 70]),
+    seed=seeds,
 )
-def test_neighbors(brute_force, points, p, k):
-    queries, k = queries_around(points, np.random.default_rng(k)), min(k, len(points))
-    expected = brute_force(p).neighbors(points, queries, k)
+def test_nearest(brute_force, points, p, seed):
+    queries = queries_around(points, np.random.default_rng(seed))[seed % 8 :]
+    expected = brute_force(p).neighbors(points, queries, 1)
     for index in on_every_path(_core.Index, points, p):
-        for found, wanted in zip(index.neighbors(queries, k), expected, strict=True):
-            assert_array_equal(found, wanted)
+        assert sorted(index.order()) == list(range(len(points)))
+        for found, wanted in zip(index.nearest(queries), expected, strict=True):
+            assert_array_equal(found, wanted[:, 0])
 
 
-def test_neighbors_among_identical_points_come_in_order(vector_path):
-    neighbors, distances = _core.Index(np.ones((5000, 2)), 2).neighbors(np.array([[4.0, 5]]), 20)
-    assert (neighbors.tolist(), distances.tolist()) == ([list(range(20))], [[5] * 20])
+def test_the_first_of_identical_points_is_the_nearest(vector_path):
+    nearest, distances = _core.Index(np.ones((5000, 2)), 2).nearest(np.array([[4.0, 5]]))
+    assert (nearest.tolist(), distances.tolist()) == ([0], [5])
+
+
+@pytest.mark.parametrize("offset", [0, 1e2, 1e4, 1e7, 1e12])
+@pytest.mark.parametrize("scale", [2.0**430, 2.0**400, 2.0**370, 1])
+def test_sketches_rule_out_nothing_that_float32_cannot_tell(rng, brute_force, offset, scale):
+    points = (offset + rng.integers(2, size=(300, 21)) + rng.normal(0, 1e-8, (300, 21))) * scale
+    expected, _ = brute_force(2).neighbors(points, points, 6)
+    for lists in on_every_path(list_neighbors, points, 5, 2):
+        assert_array_equal(lists.neighbors, expected[:, 1:])
+    expected, _ = brute_force(2).neighbors(points[:200], points[200:], 1)
+    for index in on_every_path(_core.Index, points[:200], 2):
+        assert_array_equal(index.nearest(points[200:])[0], expected[:, 0])
 
 
 def label(labeling, rows, grid=None):
@@ -269,7 +283,7 @@ def label(labeling, rows, grid=None):
 
 @settings(max_examples=120)
 @given(
-    points=rows_of([40, 150, 9, 1], st.integers(1, 3)) | rows_of([40], st.integers(4, 70)),
+    points=rows_of([40, 150, 9, 1], st.integers(1, 3)) | rows_of([40, 60], st.integers(4, 70)),
     p=exponents,
     scale=st.sampled_from([1, 2.0**400, 2.0**-300]),
     has_reaches=st.booleans(),

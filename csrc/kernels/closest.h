@@ -11,13 +11,24 @@ typedef struct {
     cure_shortlist *shortlist; /* If set, collects the best few; `gap` is then the last one's. */
 } cluster_search;
 
+/* Keeps the list sorted; its last entry drops out. */
+CURE_INLINE void offer_to_shortlist(cure_shortlist *list, int32_t id, double gap) {
+    for (size_t rank = CURE_SHORTLIST_LENGTH; rank-- > 0;) {
+        if (gap > list->gaps[rank] || (gap == list->gaps[rank] && id > list->ids[rank])) return;
+        if (rank + 1 < CURE_SHORTLIST_LENGTH) {
+            list->gaps[rank + 1] = list->gaps[rank];
+            list->ids[rank + 1] = list->ids[rank];
+        }
+        list->gaps[rank] = gap;
+        list->ids[rank] = id;
+    }
+}
+
 CURE_INLINE void offer_cluster(const cure_forest *forest, cluster_search *search, size_t slot,
                                double gap) {
-    cure_shortlist *list = search->shortlist;
-    if (list) {
-        offer_neighbor(CURE_SHORTLIST_LENGTH, list->ids, list->gaps, cure_in_slot(forest, slot)->id,
-                       gap);
-        search->gap = list->gaps[CURE_SHORTLIST_LENGTH - 1];
+    if (search->shortlist) {
+        offer_to_shortlist(search->shortlist, cure_in_slot(forest, slot)->id, gap);
+        search->gap = search->shortlist->gaps[CURE_SHORTLIST_LENGTH - 1];
         return;
     }
     if (gap == search->gap &&
@@ -62,12 +73,10 @@ CURE_INLINE void search_leaf(geometry space, const cure_forest *forest, cluster_
         points &= passes_sieve(gaps, lanes_all(search->gap), lanes_all(search->slack));
     }
     if (points) {
-        _Alignas(CURE_CACHE_LINE) double lane_gaps[CURE_LANES];
         lanes gaps = gaps_to_searcher(space, search, node);
-        lanes_store(lane_gaps, gaps);
         while (points &= lanes_at_most(gaps, lanes_all(search->gap))) {
             unsigned lane = smallest_lane(gaps, points);
-            offer_cluster(forest, search, leaf * CURE_LANES + lane, lane_gaps[lane]);
+            offer_cluster(forest, search, leaf * CURE_LANES + lane, lane_of(gaps, lane));
             points ^= 1u << lane;
         }
     }

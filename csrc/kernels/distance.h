@@ -17,6 +17,12 @@ CURE_INLINE lanes lanes_keep(lanes a, unsigned mask, double otherwise) {
     return lanes_select(mask, a, lanes_all(otherwise));
 }
 
+CURE_INLINE double lane_of(lanes a, size_t lane) {
+    _Alignas(CURE_CACHE_LINE) double values[CURE_LANES];
+    lanes_store(values, a);
+    return values[lane];
+}
+
 CURE_INLINE double distance_of(geometry space, double gap) {
     return space.norm == EUCLIDEAN ? sqrt(gap) : gap;
 }

@@ -26,17 +26,18 @@ struct cure_kernels {
      * `list` may be NULL. */
     void (*find_closest)(const cure_forest *forest, size_t slot, cure_shortlist *list,
                          cure_scratch *scratch, cure_watch *watch);
-    void (*find_neighbors)(const cure_index *index, const double *query, size_t k,
-                           int32_t *neighbors, double *distances, cure_watch *watch);
+    /* For one to eight queries. `tiles` is working memory for two tiles. */
+    void (*find_nearest)(const cure_index *index, const double *queries, size_t count,
+                         double *tiles, int32_t *nearest, double *distances, cure_watch *watch);
     /* Fills the lists of the points in one leaf. */
     void (*list_neighbors)(const cure_index *index, size_t leaf, cure_lists *lists,
                            cure_watch *watch);
     /* The label of all rows within `radius` of `center`, or CURE_UNDECIDED if they may differ. */
     int32_t (*label_ball)(const cure_index *index, const cure_labeling *labeling,
                           const double *center, double radius, cure_watch *watch);
-    /* Returns how many rows it labelled. `query` is working memory for one row. */
+    /* Returns how many rows it labelled. `memory` has room for three tiles. */
     size_t (*label)(const cure_index *index, const cure_labeling *labeling, const cure_grid *grid,
-                    const double *rows, size_t n_rows, double *query, int32_t *labels,
+                    const double *rows, size_t n_rows, double *memory, int32_t *labels,
                     cure_watch *watch);
 };
 
@@ -44,13 +45,5 @@ extern const cure_kernels cure_portable_kernels, cure_avx2_kernels, cure_avx512_
 
 /* The path is at most cure_widest_path(). */
 const cure_kernels *cure_kernels_for(cure_vector_path path);
-
-static inline double cure_distance_of(cure_space space, double gap) {
-    return space.p == 2 ? sqrt(gap) : gap;
-}
-
-static inline double cure_gap_of(cure_space space, double distance) {
-    return space.p == 2 ? distance * distance : distance;
-}
 
 #endif

@@ -10,12 +10,11 @@ CURE_INLINE int32_t label_ball(geometry space, const cure_index *index,
                                const cure_labeling *labeling, const double *center, double radius,
                                cure_watch *watch) {
     const double rounding_margin = 1e-12;
-    int32_t nearest;
     double distance;
-    find_neighbors(space, index, center, 1, &nearest, &distance, watch);
+    int32_t nearest = walk_to_nearest(space, index, center, &distance, watch);
     radius += rounding_margin * distance;
     double least = distance - radius, most = distance + radius;
-    double reach = cure_gap_of(index->space, most + radius);
+    double reach = space.norm == EUCLIDEAN ? (most + radius) * (most + radius) : most + radius;
     int32_t shared = label_at(labeling, nearest, distance);
 
     box extent = {center, center, 1};
@@ -70,20 +69,31 @@ CURE_INLINE bool scale_row(geometry space, const double *row, double scale, doub
     return true;
 }
 
+/* Rows that the grid does not decide wait in `memory` until there are eight to search for. */
 CURE_INLINE size_t label(geometry space, const cure_index *index, const cure_labeling *labeling,
-                         const cure_grid *grid, const double *rows, size_t n_rows, double *query,
+                         const cure_grid *grid, const double *rows, size_t n_rows, double *memory,
                          int32_t *labels, cure_watch *watch) {
-    for (size_t i = 0; i < n_rows; i++) {
-        const double *row = rows + i * space.n_features;
-        if (grid) {
-            labels[i] = look_up_cell(space, grid, row, labeling->scale);
-            if (labels[i] != CURE_UNDECIDED) continue;
+    double *queries = memory + 2 * CURE_LANES * space.n_features, distances[CURE_LANES];
+    size_t next = 0;
+    while (next < n_rows && !watch->stopped) {
+        size_t waiting[CURE_LANES], count = 0;
+        for (; next < n_rows && count < CURE_LANES; next++) {
+            const double *row = rows + next * space.n_features;
+            if (grid) {
+                labels[next] = look_up_cell(space, grid, row, labeling->scale);
+                if (labels[next] != CURE_UNDECIDED) continue;
+            }
+            if (!scale_row(space, row, labeling->scale, queries + count * space.n_features)) {
+                n_rows = next;
+                break;
+            }
+            waiting[count++] = next;
         }
-        if (watch->stopped || !scale_row(space, row, labeling->scale, query)) return i;
-        int32_t nearest;
-        double distance;
-        find_neighbors(space, index, query, 1, &nearest, &distance, watch);
-        labels[i] = label_at(labeling, nearest, distance);
+        int32_t nearest[CURE_LANES];
+        if (count)
+            index->kernels->find_nearest(index, queries, count, memory, nearest, distances, watch);
+        for (size_t i = 0; i < count; i++)
+            labels[waiting[i]] = label_at(labeling, nearest[i], distances[i]);
     }
-    return n_rows;
+    return next;
 }

@@ -4,15 +4,28 @@
 /* Rank by rank, for the eight lanes. Points are held as doubles, which compare in lanes. */
 typedef struct {
     lanes gaps[CURE_MAX_LIST], points[CURE_MAX_LIST];
-} leaf_lists;
+} lane_lists;
 
-CURE_INLINE unsigned beats_rank(const leaf_lists *lists, size_t rank, lanes gaps, lanes point) {
+typedef struct {
+    const double *points, *sketches;
+    lanes slack;
+} query_tile;
+
+/* Nothing ever enters the lists of the lanes that are not in use. */
+CURE_INLINE void start_lists(lane_lists *lists, size_t k, unsigned in_use) {
+    for (size_t rank = 0; rank < k; rank++) {
+        lists->gaps[rank] = lanes_keep(lanes_all(DBL_MAX), in_use, -1);
+        lists->points[rank] = lanes_all(0);
+    }
+}
+
+CURE_INLINE unsigned beats_rank(const lane_lists *lists, size_t rank, lanes gaps, lanes point) {
     unsigned is_nearer = ~lanes_at_most(lists->gaps[rank], gaps);
     unsigned is_lower = lanes_at_most(point, lists->points[rank]);
     return lanes_at_most(gaps, lists->gaps[rank]) & (is_nearer | is_lower);
 }
 
-CURE_INLINE void offer_to_lanes(leaf_lists *lists, size_t k, lanes gaps, int32_t index,
+CURE_INLINE void offer_to_lanes(lane_lists *lists, size_t k, lanes gaps, int32_t index,
                                 unsigned wanted) {
     lanes point = lanes_all(index);
     unsigned entering = beats_rank(lists, k - 1, gaps, point) & wanted;
@@ -28,7 +41,7 @@ CURE_INLINE void offer_to_lanes(leaf_lists *lists, size_t k, lanes gaps, int32_t
 }
 
 CURE_INLINE void offer_leaf(geometry space, const cure_index *index, size_t home, size_t leaf,
-                            size_t k, leaf_lists *lists) {
+                            size_t k, lane_lists *lists) {
     const double *queries = cure_kdtree_node(&index->tree, 0, home, space.n_features);
     const double *others = cure_kdtree_node(&index->tree, 0, leaf, space.n_features);
     for (size_t first = 0; first < CURE_LANES; first += AT_ONCE) {
@@ -46,20 +59,20 @@ CURE_INLINE void offer_leaf(geometry space, const cure_index *index, size_t home
 }
 
 /* Few of a leaf's points pass the sieve, so they are measured one at a time. */
-CURE_INLINE void sieve_leaf(geometry space, const cure_index *index, size_t home, size_t leaf,
-                            size_t k, lanes slack, leaf_lists *lists) {
+CURE_INLINE void sieve_leaf(geometry space, const cure_index *index, const query_tile *queries,
+                            size_t leaf, size_t k, lane_lists *lists) {
     const cure_kdtree *tree = &index->tree;
-    const double *queries = cure_kdtree_node(tree, 0, home, space.n_features);
     const double *others = cure_kdtree_node(tree, 0, leaf, space.n_features);
     lanes sketched[CURE_LANES];
     for (size_t first = 0; first < CURE_LANES; first += AT_ONCE) {
-        sketched_gaps(tree->sketch_width, cure_kdtree_sketches(tree, home),
+        sketched_gaps(tree->sketch_width, queries->sketches,
                       cure_kdtree_sketches(tree, leaf) + first, AT_ONCE, sketched + first);
     }
     for (size_t lane = 0; tree->contents[leaf].points >> lane; lane++) {
-        unsigned wanted = passes_sieve(sketched[lane], lists->gaps[k - 1], slack);
+        unsigned wanted = passes_sieve(sketched[lane], lists->gaps[k - 1], queries->slack);
         if (!wanted) continue;
-        lanes gaps = gaps_to_point(space, queries, others + lane, CURE_LANES, lists->gaps[k - 1]);
+        lanes gaps =
+            gaps_to_point(space, queries->points, others + lane, CURE_LANES, lists->gaps[k - 1]);
         offer_to_lanes(lists, k, gaps, index->point_in_slot[leaf * CURE_LANES + lane], wanted);
     }
 }
@@ -72,39 +85,35 @@ CURE_INLINE box box_of_leaf(geometry space, const cure_kdtree *tree, size_t leaf
 CURE_INLINE void list_neighbors(geometry space, const cure_index *index, size_t home,
                                 cure_lists *output, cure_watch *watch) {
     const cure_kdtree *tree = &index->tree;
-    const double *queries = cure_kdtree_node(tree, 0, home, space.n_features);
+    query_tile queries = {cure_kdtree_node(tree, 0, home, space.n_features), NULL, lanes_all(0)};
+    if (has_sketches(space, tree)) {
+        queries.sketches = cure_kdtree_sketches(tree, home);
+        queries.slack = sketch_slack(tree, queries.sketches);
+    }
     unsigned in_use = tree->contents[home].points;
     size_t k = output->length;
-    leaf_lists lists;
-    for (size_t rank = 0; rank < k; rank++) {
-        lists.gaps[rank] = lanes_keep(lanes_all(DBL_MAX), in_use, -1);
-        lists.points[rank] = lanes_all(0);
-    }
+    lane_lists lists;
+    start_lists(&lists, k, in_use);
     offer_leaf(space, index, home, home, k, &lists);
-    lanes slack = has_sketches(space, tree) ? sketch_slack(tree, cure_kdtree_sketches(tree, home))
-                                            : lanes_all(0);
     tree_walk walk;
     walk_from_leaf(&walk, home);
     while (tree->n_levels > 1 && cure_spend(watch, CURE_LANES * tile_work(space)) &&
            walk_on(space, tree, box_of_leaf(space, tree, home), lanes_largest(lists.gaps[k - 1]),
                    &walk)) {
         if (has_sketches(space, tree)) {
-            sieve_leaf(space, index, home, walk.node, k, slack, &lists);
+            sieve_leaf(space, index, &queries, walk.node, k, &lists);
             continue;
         }
-        lanes bounds = gaps_to_box(space, queries, box_of_leaf(space, tree, walk.node));
+        lanes bounds = gaps_to_box(space, queries.points, box_of_leaf(space, tree, walk.node));
         if (lanes_at_most(bounds, lists.gaps[k - 1]))
             offer_leaf(space, index, home, walk.node, k, &lists);
     }
 
     for (size_t rank = 0; rank < k; rank++) {
-        _Alignas(CURE_CACHE_LINE) double gaps[CURE_LANES], points[CURE_LANES];
-        lanes_store(gaps, lists.gaps[rank]);
-        lanes_store(points, lists.points[rank]);
         for (size_t lane = 0; in_use >> lane; lane++) {
             size_t entry = (size_t)index->point_in_slot[home * CURE_LANES + lane] * k + rank;
-            output->gaps[entry] = gaps[lane];
-            output->neighbors[entry] = (int32_t)points[lane];
+            output->gaps[entry] = lane_of(lists.gaps[rank], lane);
+            output->neighbors[entry] = (int32_t)lane_of(lists.points[rank], lane);
         }
     }
 }

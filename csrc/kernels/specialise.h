@@ -2,20 +2,24 @@
  * once for each norm, and once more for the plane, where loop overhead would be most of the work.
  */
 #include "distance.h"
+#include "shrink.h"
 #include "sieve.h"
 #include "walk.h"
 
-#include "lists.h"
-#include "neighbors.h"
-#include "scatter.h"
-#include "shrink.h"
-
+/* For the merge loop. */
 #include "closest.h"
+#include "scatter.h"
+
+/* For an index; each builds on the one before. */
+#include "lists.h"
+#include "nearest.h"
 #include "label.h"
 
 #define FOR_NORM(norm, space, kernel, ...)                                                         \
     ((space).n_features == 2 ? kernel((geometry){norm, 2, 0}, __VA_ARGS__)                         \
                              : kernel((geometry){norm, (space).n_features, 0}, __VA_ARGS__))
+
+#define WITHOUT_NORM(space, kernel, ...) FOR_NORM(EUCLIDEAN, space, kernel, __VA_ARGS__)
 
 #define SPECIALISED(space, kernel, ...)                                                            \
     ((space).p == 2   ? FOR_NORM(EUCLIDEAN, space, kernel, __VA_ARGS__)                            \
@@ -31,7 +35,7 @@ static void any_scatter(const cure_forest *forest, cure_cluster *cluster, size_t
 
 static void any_bound(const cure_forest *forest, const cure_cluster *cluster, double *low,
                       double *high) {
-    FOR_NORM(EUCLIDEAN, forest->space, bound, forest, cluster, low, high); /* It uses no norm. */
+    WITHOUT_NORM(forest->space, bound, forest, cluster, low, high);
 }
 
 static void any_find_closest(const cure_forest *forest, size_t slot, cure_shortlist *list,
@@ -39,9 +43,11 @@ static void any_find_closest(const cure_forest *forest, size_t slot, cure_shortl
     SPECIALISED(forest->space, find_closest, forest, slot, list, scratch, watch);
 }
 
-static void any_find_neighbors(const cure_index *index, const double *query, size_t k,
-                               int32_t *neighbors, double *distances, cure_watch *watch) {
-    SPECIALISED(index->space, find_neighbors, index, query, k, neighbors, distances, watch);
+static void any_find_nearest(const cure_index *index, const double *queries, size_t count,
+                             double *tiles, int32_t *nearest, double *distances,
+                             cure_watch *watch) {
+    SPECIALISED(index->space, find_nearest, index, queries, count, tiles, nearest, distances,
+                watch);
 }
 
 static void any_list_neighbors(const cure_index *index, size_t leaf, cure_lists *lists,
@@ -55,12 +61,18 @@ static int32_t any_label_ball(const cure_index *index, const cure_labeling *labe
 }
 
 static size_t any_label(const cure_index *index, const cure_labeling *labeling,
-                        const cure_grid *grid, const double *rows, size_t n_rows, double *query,
+                        const cure_grid *grid, const double *rows, size_t n_rows, double *memory,
                         int32_t *labels, cure_watch *watch) {
-    return SPECIALISED(index->space, label, index, labeling, grid, rows, n_rows, query, labels,
-                       watch);
+    return WITHOUT_NORM(index->space, label, index, labeling, grid, rows, n_rows, memory, labels,
+                        watch);
 }
 
-const cure_kernels KERNELS = {any_scatter,        any_bound,          any_find_closest,
-                              any_find_neighbors, any_list_neighbors, any_label_ball,
-                              any_label};
+const cure_kernels KERNELS = {
+    .scatter = any_scatter,
+    .bound = any_bound,
+    .find_closest = any_find_closest,
+    .find_nearest = any_find_nearest,
+    .list_neighbors = any_list_neighbors,
+    .label_ball = any_label_ball,
+    .label = any_label,
+};
