@@ -61,8 +61,6 @@ CURE_INLINE double lanes_smallest(lanes a) {
     return _mm_cvtsd_f64(_mm_min_sd(two, _mm_unpackhi_pd(two, two)));
 }
 
-CURE_INLINE double lanes_largest(lanes a) { return -lanes_smallest(lanes_sub(lanes_all(0), a)); }
-
 CURE_INLINE __m256d add_squared_difference(__m256d total, __m256d a, __m256d b) {
     __m256 difference = _mm256_sub_ps(_mm256_castpd_ps(a), _mm256_castpd_ps(b));
     return _mm256_castps_pd(

@@ -22,7 +22,6 @@ CURE_INLINE lanes lanes_min(lanes a, lanes b) { return _mm512_min_pd(a, b); }
 CURE_INLINE lanes lanes_max(lanes a, lanes b) { return _mm512_max_pd(a, b); }
 CURE_INLINE lanes lanes_abs(lanes a) { return _mm512_abs_pd(a); }
 CURE_INLINE double lanes_smallest(lanes a) { return _mm512_reduce_min_pd(a); }
-CURE_INLINE double lanes_largest(lanes a) { return _mm512_reduce_max_pd(a); }
 
 CURE_INLINE lanes lanes_select(unsigned mask, lanes a, lanes b) {
     return _mm512_mask_blend_pd((__mmask8)mask, b, a);

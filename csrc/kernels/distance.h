@@ -17,6 +17,8 @@ CURE_INLINE lanes lanes_keep(lanes a, unsigned mask, double otherwise) {
     return lanes_select(mask, a, lanes_all(otherwise));
 }
 
+CURE_INLINE double lanes_largest(lanes a) { return -lanes_smallest(lanes_sub(lanes_all(-0.0), a)); }
+
 CURE_INLINE double lane_of(lanes a, size_t lane) {
     _Alignas(CURE_CACHE_LINE) double values[CURE_LANES];
     lanes_store(values, a);

@@ -1,71 +1,135 @@
-/* The lane operations in plain C, which also defines them for the other instruction sets.
- * A mask has one bit for each lane. Addresses are on a cache line. A NaN is at most nothing. */
+/* The lane operations for any CPU, which also defines them for the other instruction sets.
+ * A mask has one bit for each lane. Addresses are on a cache line. A NaN is at most nothing.
+ *
+ * Lanes are handled in parts: two at a time where the compiler has generic vectors, which become
+ * SSE2 or NEON, and otherwise one at a time. */
 #include "kernels.h"
 
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(CURE_NO_GENERIC_VECTORS)
+
+typedef double part __attribute__((vector_size(16)));
+typedef int64_t part_flags __attribute__((vector_size(16)));
+typedef float part_floats __attribute__((vector_size(16)));
+
+CURE_INLINE part choose(part_flags flags, part a, part b) {
+    return (part)((flags & (part_flags)a) | (~flags & (part_flags)b));
+}
+
+CURE_INLINE part part_all(double value) { return (part){value, value}; }
+CURE_INLINE part part_min(part a, part b) { return choose((part_flags)(a < b), a, b); }
+CURE_INLINE part part_max(part a, part b) { return choose((part_flags)(a > b), a, b); }
+CURE_INLINE part part_abs(part a) { return (part)((part_flags)a & INT64_MAX); }
+CURE_INLINE double part_smallest(part a) { return a[0] < a[1] ? a[0] : a[1]; }
+
+CURE_INLINE part part_select(unsigned mask, part a, part b) {
+    static const part_flags flags[] = {{0, 0}, {-1, 0}, {0, -1}, {-1, -1}};
+    return choose(flags[mask & 3], a, b);
+}
+
+CURE_INLINE unsigned part_at_most(part a, part b) {
+    part_flags bits = (part_flags)(a <= b) & (part_flags){1, 2};
+    return (unsigned)(bits[0] | bits[1]);
+}
+
+CURE_INLINE part part_add_squared_difference(part total, part a, part b) {
+    part_floats difference = (part_floats)a - (part_floats)b;
+    return (part)((part_floats)total + difference * difference);
+}
+
+CURE_INLINE part part_sum_pairs(part a, part b) {
+    part_floats sums = (part_floats)a + (part_floats)b;
+    return (part){sums[0] + sums[1], sums[2] + sums[3]};
+}
+
+#else
+
+typedef double part;
+typedef union {
+    double whole;
+    float halves[2];
+} pair;
+
+CURE_INLINE part part_all(double value) { return value; }
+CURE_INLINE part part_min(part a, part b) { return a < b ? a : b; }
+CURE_INLINE part part_max(part a, part b) { return a > b ? a : b; }
+CURE_INLINE part part_abs(part a) { return fabs(a); }
+CURE_INLINE double part_smallest(part a) { return a; }
+CURE_INLINE part part_select(unsigned mask, part a, part b) { return mask & 1 ? a : b; }
+CURE_INLINE unsigned part_at_most(part a, part b) { return a <= b; }
+
+CURE_INLINE part part_add_squared_difference(part total, part a, part b) {
+    pair sums = {total}, first = {a}, second = {b};
+    for (int i = 0; i < 2; i++) {
+        float difference = first.halves[i] - second.halves[i];
+        sums.halves[i] += difference * difference;
+    }
+    return sums.whole;
+}
+
+CURE_INLINE part part_sum_pairs(part a, part b) {
+    pair first = {a}, second = {b};
+    return (first.halves[0] + second.halves[0]) + (first.halves[1] + second.halves[1]);
+}
+
+#endif
+
+enum { PART_LANES = sizeof(part) / sizeof(double), PARTS = CURE_LANES / PART_LANES };
+
 typedef struct {
-    double at[CURE_LANES];
+    part at[PARTS];
 } lanes;
 
-#define EACH_LANE(expression)                                                                      \
+#define EACH_PART(expression)                                                                      \
     lanes result;                                                                                  \
-    for (int i = 0; i < CURE_LANES; i++) result.at[i] = (expression);                              \
+    for (int i = 0; i < PARTS; i++) result.at[i] = (expression);                                   \
     return result
 
-CURE_INLINE lanes lanes_load(const double *values) { EACH_LANE(values[i]); }
-CURE_INLINE lanes lanes_all(double value) { EACH_LANE(value); }
-CURE_INLINE lanes lanes_add(lanes a, lanes b) { EACH_LANE(a.at[i] + b.at[i]); }
-CURE_INLINE lanes lanes_sub(lanes a, lanes b) { EACH_LANE(a.at[i] - b.at[i]); }
-CURE_INLINE lanes lanes_mul(lanes a, lanes b) { EACH_LANE(a.at[i] * b.at[i]); }
-CURE_INLINE lanes lanes_min(lanes a, lanes b) { EACH_LANE(a.at[i] < b.at[i] ? a.at[i] : b.at[i]); }
-CURE_INLINE lanes lanes_max(lanes a, lanes b) { EACH_LANE(a.at[i] > b.at[i] ? a.at[i] : b.at[i]); }
-CURE_INLINE lanes lanes_abs(lanes a) { EACH_LANE(fabs(a.at[i])); }
+CURE_INLINE part part_load(const double *values) {
+    part loaded;
+    memcpy(&loaded, values, sizeof loaded);
+    return loaded;
+}
+
+CURE_INLINE lanes lanes_load(const double *values) {
+    EACH_PART(part_load(values + i * PART_LANES));
+}
+CURE_INLINE lanes lanes_all(double value) { EACH_PART(part_all(value)); }
+CURE_INLINE lanes lanes_add(lanes a, lanes b) { EACH_PART(a.at[i] + b.at[i]); }
+CURE_INLINE lanes lanes_sub(lanes a, lanes b) { EACH_PART(a.at[i] - b.at[i]); }
+CURE_INLINE lanes lanes_mul(lanes a, lanes b) { EACH_PART(a.at[i] * b.at[i]); }
+CURE_INLINE lanes lanes_min(lanes a, lanes b) { EACH_PART(part_min(a.at[i], b.at[i])); }
+CURE_INLINE lanes lanes_max(lanes a, lanes b) { EACH_PART(part_max(a.at[i], b.at[i])); }
+CURE_INLINE lanes lanes_abs(lanes a) { EACH_PART(part_abs(a.at[i])); }
 
 /* The lanes of `a` that are in the mask, and those of `b` in the rest. */
 CURE_INLINE lanes lanes_select(unsigned mask, lanes a, lanes b) {
-    EACH_LANE(mask >> i & 1 ? a.at[i] : b.at[i]);
+    EACH_PART(part_select(mask >> i * PART_LANES, a.at[i], b.at[i]));
 }
 
 CURE_INLINE void lanes_store(double *values, lanes a) {
-    for (int i = 0; i < CURE_LANES; i++) values[i] = a.at[i];
+    for (int i = 0; i < PARTS; i++) memcpy(values + i * PART_LANES, &a.at[i], sizeof(part));
 }
 
 CURE_INLINE unsigned lanes_at_most(lanes a, lanes b) {
     unsigned mask = 0;
-    for (int i = 0; i < CURE_LANES; i++) mask |= (unsigned)(a.at[i] <= b.at[i]) << i;
+    for (int i = 0; i < PARTS; i++) mask |= part_at_most(a.at[i], b.at[i]) << i * PART_LANES;
     return mask;
 }
 
 CURE_INLINE double lanes_smallest(lanes a) {
-    double smallest = a.at[0];
-    for (int i = 1; i < CURE_LANES; i++) smallest = a.at[i] < smallest ? a.at[i] : smallest;
-    return smallest;
-}
-
-CURE_INLINE double lanes_largest(lanes a) {
-    double largest = a.at[0];
-    for (int i = 1; i < CURE_LANES; i++) largest = a.at[i] > largest ? a.at[i] : largest;
-    return largest;
+    part smallest = a.at[0];
+    for (int i = 1; i < PARTS; i++) smallest = part_min(a.at[i], smallest);
+    return part_smallest(smallest);
 }
 
 /* These two take each lane as a pair of floats, and may round differently on each path. */
 
 CURE_INLINE lanes pairs_add_squared_difference(lanes total, lanes a, lanes b) {
-    float totals[2 * CURE_LANES], first[2 * CURE_LANES], second[2 * CURE_LANES];
-    memcpy(totals, &total, sizeof total);
-    memcpy(first, &a, sizeof a);
-    memcpy(second, &b, sizeof b);
-    for (int i = 0; i < 2 * CURE_LANES; i++)
-        totals[i] += (first[i] - second[i]) * (first[i] - second[i]);
-    memcpy(&total, totals, sizeof total);
-    return total;
+    EACH_PART(part_add_squared_difference(total.at[i], a.at[i], b.at[i]));
 }
 
-CURE_INLINE lanes pairs_sum(lanes a, lanes b) {
-    float first[2 * CURE_LANES], second[2 * CURE_LANES];
-    memcpy(first, &a, sizeof a);
-    memcpy(second, &b, sizeof b);
-    EACH_LANE((first[2 * i] + second[2 * i]) + (first[2 * i + 1] + second[2 * i + 1]));
-}
+/* The sum of a lane's four floats, as a double. */
+CURE_INLINE lanes pairs_sum(lanes a, lanes b) { EACH_PART(part_sum_pairs(a.at[i], b.at[i])); }
 
 #define KERNELS cure_portable_kernels
 #include "specialise.h"
