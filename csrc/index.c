@@ -27,7 +27,7 @@ cure_status cure_index_build(cure_index **index, cure_space space, cure_vector_p
     *index = malloc(sizeof **index);
     if (!*index) return CURE_NO_MEMORY;
     **index = (cure_index){.space = space,
-                           .kernels = cure_kernels_for(path),
+                           .kernels = cure_kernels_for(path, space),
                            .point_in_slot = cure_allocate(n_points, sizeof(int32_t))};
     if (!(*index)->point_in_slot) return CURE_NO_MEMORY;
     cure_status status = cure_kdtree_allocate(&(*index)->tree, n_points, space);

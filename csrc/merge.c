@@ -93,7 +93,7 @@ cure_status cure_merger_start(cure_merger **merger, cure_space space, cure_rules
     *merger = malloc(sizeof **merger);
     if (!*merger) return CURE_NO_MEMORY;
     **merger = (cure_merger){
-        .forest = {.space = space, .rules = rules, .kernels = cure_kernels_for(path)}};
+        .forest = {.space = space, .rules = rules, .kernels = cure_kernels_for(path, space)}};
     cure_status status = cure_forest_plant(&(*merger)->forest, clusters, watch);
     return status == CURE_OK ? cure_queue_allocate(&(*merger)->queue, clusters->count) : status;
 }

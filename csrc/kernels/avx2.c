@@ -80,7 +80,7 @@ CURE_INLINE __m256d sum_pairs(__m256d a, __m256d b) {
 
 CURE_INLINE lanes pairs_sum(lanes a, lanes b) { return BOTH_HALVES(sum_pairs, a, b); }
 
-#define KERNELS cure_avx2_kernels
+#define KERNELS_FOR cure_avx2_kernels
 #include "specialise.h"
 
 #ifdef __clang__

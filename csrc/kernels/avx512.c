@@ -42,7 +42,7 @@ CURE_INLINE lanes pairs_sum(lanes a, lanes b) {
     return _mm512_cvtps_pd(_mm256_castsi256_ps(_mm512_cvtepi64_epi32(_mm512_castps_si512(sums))));
 }
 
-#define KERNELS cure_avx512_kernels
+#define KERNELS_FOR cure_avx512_kernels
 #include "specialise.h"
 
 #ifdef __clang__

@@ -22,15 +22,15 @@ cure_vector_path cure_widest_path(void) {
 
 #endif
 
-const cure_kernels *cure_kernels_for(cure_vector_path path) {
+const cure_kernels *cure_kernels_for(cure_vector_path path, cure_space space) {
     switch (path) {
 #ifdef CURE_X86_64
     case CURE_AVX512:
-        return &cure_avx512_kernels;
+        return cure_avx512_kernels(space);
     case CURE_AVX2:
-        return &cure_avx2_kernels;
+        return cure_avx2_kernels(space);
 #endif
     default:
-        return &cure_portable_kernels;
+        return cure_portable_kernels(space);
     }
 }

@@ -41,9 +41,11 @@ struct cure_kernels {
                     cure_watch *watch);
 };
 
-extern const cure_kernels cure_portable_kernels, cure_avx2_kernels, cure_avx512_kernels;
+const cure_kernels *cure_portable_kernels(cure_space space);
+const cure_kernels *cure_avx2_kernels(cure_space space);
+const cure_kernels *cure_avx512_kernels(cure_space space);
 
 /* The path is at most cure_widest_path(). */
-const cure_kernels *cure_kernels_for(cure_vector_path path);
+const cure_kernels *cure_kernels_for(cure_vector_path path, cure_space space);
 
 #endif

@@ -131,5 +131,5 @@ CURE_INLINE lanes pairs_add_squared_difference(lanes total, lanes a, lanes b) {
 /* The sum of a lane's four floats, as a double. */
 CURE_INLINE lanes pairs_sum(lanes a, lanes b) { EACH_PART(part_sum_pairs(a.at[i], b.at[i])); }
 
-#define KERNELS cure_portable_kernels
+#define KERNELS_FOR cure_portable_kernels
 #include "specialise.h"
