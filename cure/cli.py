@@ -31,6 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Being terminated then removes unfinished files, as Ctrl-C does.
     previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        if sys.stdout is None:
+            raise OSError("Standard output is closed.")
         if arguments.command == "demo":
             run_demo(arguments.rows, arguments.plot)
         else:

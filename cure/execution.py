@@ -97,11 +97,11 @@ def _submit(pool: ThreadPoolExecutor, task: Callable[[Item], Result], item: Item
 def _in_order(futures: Iterator[Future[Result]], n_ahead: int) -> Iterator[Result]:
     queued = deque(islice(futures, n_ahead))
     while queued:
-        yield _await(queued.popleft())
+        yield await_result(queued.popleft())
         queued.extend(islice(futures, 1))
 
 
-def _await(future: Future[Result]) -> Result:
+def await_result(future: Future[Result]) -> Result:
     # On Windows, only a wait with a timeout notices Ctrl-C.
     while not future.done():
         wait([future], timeout=0.05)

@@ -2,12 +2,13 @@
 
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
 
 from cure.arrays import Floats
+from cure.execution import await_result
 from cure.tables.base import BLOCK_VALUES, Job, TableFile
 
 _MOST_THREADS = 4  # Each holds a block, and one thread that reads the file cannot feed more.
@@ -32,9 +33,7 @@ def _run(jobs: Iterator[Job], n_threads: int) -> Generator[Floats, None, None]:
         while True:
             while len(pending) <= n_threads:
                 pending.append(workers.submit(_finish, reader.submit(lambda: next(jobs, None))))
-            while not pending[0].done():  # On Windows, only a wait with a timeout notices Ctrl-C.
-                wait([pending[0]], timeout=0.05)
-            if (block := pending.popleft().result()) is None:
+            if (block := await_result(pending.popleft())) is None:
                 return
             yield block
     finally:

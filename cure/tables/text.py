@@ -4,6 +4,7 @@ Arrow is told the layout and every column's type, and guesses nothing.
 """
 
 import io
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -16,16 +17,9 @@ from pyarrow import csv
 from cure.arrays import Floats
 from cure.tables.base import CHOOSE_COLUMNS, Job, TableFile, find_non_finite, find_unnamed_index
 from cure.tables.cells import FIGURE, find_match, is_figure, to_floats
-from cure.tables.layout import (
-    USE_DECIMAL,
-    USE_HEADER,
-    Row,
-    find_layout,
-    has_open_quote,
-    is_comment,
-    split_rows,
-    tidy,
-)
+from cure.tables.header import USE_DECIMAL, USE_HEADER
+from cure.tables.layout import find_layout
+from cure.tables.splitting import Row, has_open_quote, split_rows, tidy
 
 CHUNK_CHARACTERS = 1 << 20  # Small enough that Ctrl-C need not wait long for one.
 
@@ -36,6 +30,7 @@ _TOTAL = "(?i:(?:grand |sub)?totals?:?)"
 _SUMMARY = (
     "(?i:(?:sum|mean|median|average):?)"  # Also categories, unless only the last row has one.
 )
+_is_comment = re.compile(r"#+(\s|$)").match  # Neither #N/A nor #ff0000 is one.
 
 
 class _Chunk(NamedTuple):
@@ -178,7 +173,7 @@ def _read_head(file: TextIO) -> tuple[list[str], str]:
     lines: list[str] = []
     size = 0
     for line in file:
-        if not lines and (is_comment(line) or line.isspace()):
+        if not lines and (_is_comment(line) or line.isspace()):
             comments.append(line)
             continue
         lines.append(line)
