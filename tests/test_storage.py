@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
@@ -261,3 +261,19 @@ def test_nothing_is_unpickled(path):
         with pytest.raises(ValueError, match=DAMAGED):
             CURE.load(path)
     assert not mark.exists()
+
+
+@pytest.mark.parametrize("name", ["format-1-outliers", "format-1-haversine", "format-1-minkowski"])
+def test_a_released_format_opens_whole(name):
+    """These files are never regenerated: they stand for the models that users have saved."""
+    fixture = Path(__file__).parent / "models" / name
+    expected = json.loads(fixture.with_suffix(".json").read_text())
+    model = CURE.load(fixture.with_suffix(".npz"))
+    assert model.get_params().items() >= expected["parameters"].items()
+    assert model.predict(expected["rows"]).tolist() == expected["labels"]
+    for attribute, value in expected["attributes"].items():
+        found = np.asarray(getattr(model, attribute))
+        if found.dtype == float:
+            assert_allclose(found, value, rtol=1e-12)  # Projecting calls the platform's libm.
+        else:
+            assert found.tolist() == value
