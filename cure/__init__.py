@@ -16,7 +16,9 @@ from cure.hierarchy import cut, linkage
 from cure.sampling import chernoff_sample_size, reservoir_sample
 
 if TYPE_CHECKING:
-    from cure import datasets, plot, reference
+    import cure.datasets as datasets
+    import cure.plot as plot
+    import cure.reference as reference
     from cure.estimator import CURE
     from cure.tables import Table
 
