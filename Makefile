@@ -42,6 +42,7 @@ build/fuzz/fuzzer: $(patsubst %.c,build/fuzz/%.o,$(CORE_SOURCES) $(wildcard test
 	clang $(SANITIZE) -fsanitize=fuzzer $^ -o $@
 
 build/fuzz/csrc/%.o: FALLIBLE := -Dmalloc=fallible_malloc -Dposix_memalign=fallible_posix_memalign
+# The portable path is the scalar one that MSVC gets, which no other build here exercises.
 build/fuzz/%.o: %.c $(CORE_HEADERS) tests/fuzz/fuzz.h
 	@mkdir -p $(@D)
-	clang $(STRICT_FLAGS) $(SANITIZE) $(COVERAGE) $(FALLIBLE) -c $< -o $@
+	clang $(STRICT_FLAGS) $(SANITIZE) $(COVERAGE) $(FALLIBLE) -DCURE_NO_GENERIC_VECTORS -c $< -o $@

@@ -37,6 +37,28 @@ void record(run *current, double result);
 /* Never fails, and is freed when the run ends. Exactly sized, so that overruns are caught. */
 void *buffer(size_t count, size_t item_bytes);
 
+/* Lists of a drawn length, for two or more points. */
+cure_status draw_lists(run *current, cure_space space, const double *points, size_t n_points,
+                       cure_lists *lists);
+
+/* Brute force. The paths must agree, so only one of them needs these slow checks. */
+static inline bool needs_oracle(const run *current) { return current->path == CURE_PORTABLE; }
+
+typedef struct {
+    double gap;
+    int32_t point;
+} neighbor;
+
+double distance_of(cure_space space, double gap);
+
+/* The first point that comes after `previous`, in order of gap to the query and then of index. */
+neighbor next_nearest(cure_space space, const double *points, size_t n_points, const double *query,
+                      neighbor previous);
+#define NO_NEIGHBOR ((neighbor){-1, -1})
+
+/* Asserts that `merges` is the whole tree of the weighted points. */
+void replay(cure_space space, cure_rules rules, const cure_clusters *points, const double *merges);
+
 cure_status fuzz_merging(run *current);
 cure_status fuzz_searching(run *current);
 cure_status fuzz_graph(run *current);

@@ -4,30 +4,7 @@
 typedef struct {
     size_t n_points, k, n_clusters;
     int32_t *neighbors;
-    double *distances;
 } problem;
-
-static cure_status list_neighbors(run *current, cure_space space, const double *points,
-                                  const problem *task) {
-    size_t n_points = task->n_points, k = task->k;
-    int32_t *found = buffer(n_points, (k + 1) * sizeof *found);
-    double *distances = buffer(n_points, (k + 1) * sizeof *distances);
-    cure_index *index;
-    cure_watch *watch = &current->watch;
-    cure_status status = cure_index_build(&index, space, current->path, points, n_points, watch);
-    if (status == CURE_OK) {
-        status = cure_index_neighbors(index, points, n_points, k + 1, found, distances, watch);
-    }
-    cure_index_free(index);
-    for (size_t point = 0; point < n_points && status == CURE_OK; point++) {
-        for (size_t i = point * k, j = point * (k + 1); i < (point + 1) * k; i++, j++) {
-            if (found[j] == (int32_t)point) j++;
-            task->neighbors[i] = found[j];
-            task->distances[i] = distances[j];
-        }
-    }
-    return status;
-}
 
 static void check_measures(run *current, const cure_graph *graph, const problem *task,
                            const int32_t *labels) {
@@ -69,18 +46,21 @@ cure_status fuzz_graph(run *current) {
     input *from = &current->input;
     cure_space space = draw_space(from);
     problem task = {.n_points = 1 + draw_row_count(from, space)};
-    task.k = draw(from, 1, task.n_points <= 12 ? task.n_points - 1 : 12);
     task.n_clusters = draw(from, 1, 8);
-    task.neighbors = buffer(task.n_points, task.k * sizeof *task.neighbors);
-    task.distances = buffer(task.n_points, task.k * sizeof *task.distances);
     double unit = draw_unit(from), spacing = (double)draw(from, 1, 40) / 4 * unit;
     const double *points = draw_points(from, task.n_points, space.n_features, unit);
-    cure_status status = list_neighbors(current, space, points, &task);
+    cure_lists lists;
+    cure_status status = draw_lists(current, space, points, task.n_points, &lists);
     if (status != CURE_OK) return status;
+    task.k = lists.length;
+    task.neighbors = lists.neighbors;
+    double *distances = buffer(task.n_points, task.k * sizeof *distances);
+    for (size_t i = 0; i < task.n_points * task.k; i++)
+        distances[i] = distance_of(space, lists.gaps[i]);
 
     cure_graph *graph;
-    status = cure_graph_build(&graph, task.neighbors, task.distances, task.n_points, task.k,
-                              spacing, &current->watch);
+    status = cure_graph_build(&graph, task.neighbors, distances, task.n_points, task.k, spacing,
+                              &current->watch);
     if (status == CURE_OK) status = flood_and_smooth(current, graph, &task);
     cure_graph_free(graph);
     return status;

@@ -20,19 +20,23 @@ size_t draw(input *from, size_t low, size_t high) {
 }
 
 cure_space draw_space(input *from) {
-    const size_t dimensions[] = {1, 2, 2, 2, 3, 3, 4, 7, 8, 9, 17, 33, 70};
-    const double exponents[] = {2, 2, 2, 1, 1, INFINITY, INFINITY, 1.5, 3, 1e300};
+    const size_t dimensions[] = {1, 2, 2, 2, 3, 3, 4, 7, 8, 9, 12, 12, 13, 14, 15, 17, 33, 70};
+    const double exponents[] = {2, 2, 2, 2, 2, 1, 1, INFINITY, INFINITY, 1.5, 3, 1e300};
     size_t n_features = DRAW_FROM(from, dimensions);
     return (cure_space){n_features, DRAW_FROM(from, exponents)};
 }
 
 size_t draw_row_count(input *from, cure_space space) {
+    /* Enough for memos and for scans, even in many dimensions, unless that would take seconds. */
+    bool calls_pow = space.p != 1 && space.p != 2 && !isinf(space.p);
+    if (draw(from, 0, 7) == 7) return draw(from, 48, calls_pow || space.n_features > 17 ? 64 : 160);
     const size_t most_values[] = {10, 10, 10, 20, 20, 20, 40, 40, 80, 80, 160, 160, 320, 1200};
     return draw(from, 1, 10 + DRAW_FROM(from, most_values) / space.n_features);
 }
 
 double draw_unit(input *from) {
-    const double units[] = {1, 0x1p464, 0x1p-390};
+    /* Sketches work from the top of the range down to about 2^390. Squares underflow at 2^-511. */
+    const double units[] = {1, 0x1p474, 0x1p464, 0x1p430, 0x1p392, 0x1p375, 0x1p-390, 0x1p-536};
     return DRAW_FROM(from, units);
 }
 
@@ -44,22 +48,29 @@ static double draw_bits(input *from) {
     return value;
 }
 
-typedef enum { LATTICE, SPREAD, CHAIN, ANY_BITS } layout;
+typedef enum { LATTICE, NEAR_TIES, SPREAD, CHAIN, HALO, ANY_BITS } layout;
 
-static double draw_coordinate(input *from, layout kind, size_t row, size_t side, double unit) {
-    if (kind == LATTICE) return (double)draw(from, 0, side) * (draw(from, 0, 1) ? unit : -unit);
-    if (kind == SPREAD) return (double)draw(from, 0, UINT16_MAX) / 1000 * unit;
-    if (kind == CHAIN) return (double)(row * row + draw(from, 0, side)) / 64 * unit;
-    double value = draw_bits(from);
-    return fabs(value) < 0x1p481 ? value : copysign(0x1.fp480, value);
+/* In a chain and in a halo, one cluster swallows the other points one at a time. */
+static double draw_coordinate(input *from, layout kind, size_t row, size_t side) {
+    if (kind == CHAIN) return (double)(row * row + draw(from, 0, side)) / 64;
+    if (kind == SPREAD) return (double)draw(from, 0, UINT16_MAX) / 1000;
+    if (kind == HALO) return ((double)draw(from, 0, 255) - 127.5) * (double)(row + 8 * side) / 4096;
+    double step = (double)draw(from, 0, side);
+    if (kind == NEAR_TIES) step += ldexp(1, -(int)draw(from, 20, 54));
+    return draw(from, 0, 1) ? step : -step;
 }
 
 double *draw_points(input *from, size_t n_points, size_t n_features, double unit) {
     double *points = buffer(n_points * n_features, sizeof *points);
     layout kind = (layout)draw(from, LATTICE, ANY_BITS);
     size_t side = draw(from, 0, 12) + n_points / 16; /* Hundreds of equal points merge slowly. */
+    double offset = draw(from, 0, 2) == 2 ? ldexp(1, (int)draw(from, 0, 52)) : 0;
+    offset = fmin(offset, 0x1p480 / unit);
     for (size_t i = 0; i < n_points * n_features; i++) {
-        points[i] = draw_coordinate(from, kind, i / n_features, side, unit);
+        double value = kind == ANY_BITS
+                           ? draw_bits(from)
+                           : (offset + draw_coordinate(from, kind, i / n_features, side)) * unit;
+        points[i] = fabs(value) < 0x1p481 ? value : copysign(0x1.fp480, value);
     }
     return points;
 }

@@ -1,12 +1,17 @@
-/* The merge loop: a run that is stopped, read out and restarted equals one that is not. */
+/* The merge loop: each merge is the one that brute force makes, and a run that borrows lists, or is
+ * stopped, read out and restarted, equals a plain one. */
 #include <math.h>
+#include <string.h>
 
 #include "fuzz.h"
+
+enum { MOST_TO_REPLAY = 200 };
 
 typedef struct {
     cure_space space;
     cure_rules rules;
     size_t n_shares;
+    cure_lists lists; /* Borrowed if they have a length. */
 } problem;
 
 static cure_clusters read_clusters(const cure_merger *merger, size_t n_features) {
@@ -27,7 +32,9 @@ static cure_status merge(run *current, const problem *task, cure_clusters *clust
     cure_watch *watch = &current->watch;
     cure_status status =
         cure_merger_start(&merger, task->space, task->rules, current->path, clusters, watch);
-    for (size_t share = 0; share < task->n_shares && status == CURE_OK; share++) {
+    bool borrows = task->lists.length && !clusters->n_members;
+    if (borrows && status == CURE_OK) cure_merger_borrow(merger, &task->lists);
+    for (size_t share = 0; share < task->n_shares && !borrows && status == CURE_OK; share++) {
         status = cure_merger_prepare(merger, share, task->n_shares, watch);
     }
     /* The first advance stops early, so that the second has to resume. */
@@ -54,6 +61,29 @@ static void check_labels(const cure_clusters *points, const double *merges,
     }
 }
 
+/* Undoing merges must leave the clusters that the other merges make by themselves. */
+static void check_undoing(input *from, size_t n_leaves, const double *merges) {
+    size_t n_merges = n_leaves - 1, n_nodes = n_leaves + n_merges, rarity = draw(from, 0, 20);
+    uint8_t *undone = buffer(n_merges, sizeof *undone);
+    size_t *parents = buffer(n_nodes, sizeof *parents); /* A root is its own; 0 if never made. */
+    for (size_t leaf = 0; leaf < n_leaves; leaf++) parents[leaf] = leaf;
+    for (size_t i = 0, node = n_leaves; i < n_merges; i++, node++) {
+        size_t older = (size_t)merges[4 * i], younger = (size_t)merges[4 * i + 1];
+        undone[i] = !draw(from, 0, rarity);
+        parents[node] = 0;
+        if (!undone[i] && parents[older] == older && parents[younger] == younger) {
+            parents[older] = parents[younger] = parents[node] = node;
+        }
+    }
+    int32_t *labels = buffer(n_nodes, sizeof *labels), n_roots = 0;
+    cure_label_nodes(merges, n_merges, n_leaves, undone, labels);
+    for (size_t node = 0; node < n_nodes; node++) {
+        if (parents[node] == node) assert(labels[node] == n_roots);
+        if (parents[node] > node) assert(labels[node] == labels[parents[node]]);
+        n_roots += parents[node] == node;
+    }
+}
+
 cure_status fuzz_merging(run *current) {
     input *from = &current->input;
     problem task = {.space = draw_space(from)};
@@ -73,12 +103,20 @@ cure_status fuzz_merging(run *current) {
     if (status != CURE_OK) return status;
     assert(left.count == 1);
     for (size_t i = 0; i < 4 * (count - 1); i++) record(current, whole[i]);
+    if (needs_oracle(current) && count <= MOST_TO_REPLAY)
+        replay(task.space, task.rules, &points, whole);
+    check_undoing(from, count, whole);
 
+    if (count > 1 && draw(from, 0, 3)) {
+        status = draw_lists(current, task.space, points.means, count, &task.lists);
+        if (status != CURE_OK) return status;
+    }
     double *legs = buffer(count - 1, 4 * sizeof(double));
     double pause_height = pause_merge + 1 < count ? whole[4 * pause_merge + 2] : INFINITY;
     left = points;
     status = merge(current, &task, &left, pause_count, pause_height, legs);
     if (status != CURE_OK) return status;
+    assert(!memcmp(legs, whole, (count - left.count) * 4 * sizeof(double)));
     check_labels(&points, legs, &left);
     status = merge(current, &task, &left, 1, INFINITY, legs + 4 * (count - left.count));
     if (status != CURE_OK) return status;
