@@ -48,8 +48,6 @@ def linkage(
     points = Points.from_rows(read_all_rows(X, check_tree_size), measure)
     merges = _merge_identical_rows(points).finish(rules, execution=execution)
     merges[:, 2] = points.to_heights(merges[:, 2])
-    if not np.isfinite(merges[:, 2]).all():
-        raise ValueError("The range of values is too wide: some distances overflow float64.")
     return merges
 
 

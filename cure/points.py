@@ -63,7 +63,13 @@ class Points:
         return len(self.weights)
 
     def to_heights(self, distances: Floats) -> Floats:
-        """Convert the core's distances to the user's. Those beyond float64 become infinite."""
+        """Convert the core's distances to the user's, which must fit in float64."""
+        heights = self._unscale(distances)
+        if not np.isfinite(heights).all():
+            raise ValueError("The range of values is too wide: some distances overflow float64.")
+        return heights
+
+    def _unscale(self, distances: Floats) -> Floats:
         with np.errstate(over="ignore", under="ignore"):
             return self.metric.from_core(distances / self.scale)
 
@@ -78,7 +84,7 @@ class Points:
         infinity = np.array([math.inf]).view(np.int64)
         for place in reversed(range(63)):
             trial = bits | 1 << place
-            if trial < infinity and self.to_heights(trial.view(np.float64)) <= threshold:
+            if trial < infinity and self._unscale(trial.view(np.float64)) <= threshold:
                 bits = trial
         return float(bits.view(np.float64)[0])
 

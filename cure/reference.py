@@ -234,8 +234,6 @@ def linkage(
 
     tree = _as_matrix(merges)
     tree[:, 2] = scaling.to_heights(tree[:, 2])
-    if not np.isfinite(tree[:, 2]).all():
-        raise ValueError("The range of values is too wide: some distances overflow float64.")
     return tree
 
 
