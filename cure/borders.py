@@ -1,4 +1,4 @@
-"""Straightening the borders between overlapping clusters.
+"""Straightening the borders between overlapping clusters, and steering them round islands.
 
 Where clusters overlap, a tree and a graph both follow the accidents of the sample. A border from
 the clusters' means and spreads is nearer the truth there, but ruins any other shape, so it is
@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cure.arrays import Floats, Labels, Mask
+from cure.arrays import Floats, Indices, Labels, Mask
 from cure.density import Neighborhoods
 from cure.gaussians import move_to_likeliest_gaussian
 from cure.judging import Judge
 from cure.neighbors import find_nearest
+from cure.outliers import cluster_sizes
 from cure.representatives import gather_clusters
 
 _MOST_ROUNDS = 10
@@ -33,11 +34,10 @@ def straighten_borders(
 ) -> Borders:
     """Move kept points to the nearest mean, and then to the likeliest Gaussian."""
     highest_cost = _TOLERATED_COST * judge.assess(labels).cost
-    accepted = Borders(np.where(is_kept, labels, -1))
+    accepted, weights = Borders(np.where(is_kept, labels, -1)), neighborhoods.points.weights
     for rounds in (_toward_means, _toward_gaussians):
         for trial in islice(rounds(accepted.labels, neighborhoods), _MOST_ROUNDS):
-            sizes = np.bincount(trial.labels + 1, neighborhoods.points.weights)[1:]
-            if len(sizes) < neighborhoods.n_clusters or sizes.min() < min_size:
+            if cluster_sizes(trial.labels, weights, neighborhoods.n_clusters).min() < min_size:
                 break
             cost = judge.assess(np.where(is_kept, trial.labels, labels)).cost
             if cost > _TOLERATED_COST * highest_cost:  # Beyond what further rounds could mend.
@@ -64,3 +64,38 @@ def _toward_gaussians(labels: Labels, neighborhoods: Neighborhoods) -> Iterator[
         if np.mean(labels != earlier) <= _SETTLED_SHARE:
             return
         yield Borders(labels)
+
+
+def attach_islands(labels: Labels, is_cut_off: Mask, neighborhoods: Neighborhoods) -> Labels:
+    """Give each island the label of the kept point nearest to it, so that no border crosses it.
+
+    An island is a component of the neighbour graph that holds only outliers.
+    """
+    if not is_cut_off.any():
+        return labels
+    points, kept, cut_off = neighborhoods.points, labels >= 0, np.flatnonzero(is_cut_off)
+    nearest, distances = find_nearest(
+        points.coordinates[kept],
+        points.coordinates[cut_off],
+        points.metric.p,
+        neighborhoods.execution,
+    )
+    order = np.argsort(distances, kind="stable")
+    ranks = np.zeros(len(labels), np.intp)
+    ranks[cut_off[order]] = np.arange(len(order))
+    shores = _first_of_component(ranks[neighborhoods.lists.neighbors[cut_off[order]]])
+    attached = labels.copy()
+    attached[cut_off[order]] = labels[kept][nearest[order[shores]]]
+    return attached
+
+
+def _first_of_component(neighbors: Indices) -> Indices:
+    """Return for each point the lowest one that it is connected to, by edges in either sense."""
+    firsts = np.arange(len(neighbors))
+    while True:
+        here, there = firsts.repeat(neighbors.shape[1]), firsts[neighbors.ravel()]
+        if np.array_equal(here, there):
+            return firsts
+        np.minimum.at(firsts, np.maximum(here, there), np.minimum(here, there))
+        while not np.array_equal(firsts, firsts[firsts]):
+            firsts = firsts[firsts]

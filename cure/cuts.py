@@ -23,6 +23,7 @@ class Cut:
     min_size: int  # In sample rows.
     is_level: bool = True  # All its clusters existed at one moment, as in the paper.
     means: Floats | None = None  # If the labels are exactly those of the nearest of these.
+    with_islands: Labels | None = None  # The labels once islands of outliers have joined, whole.
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Cutter:
                 if moment is not None and moment not in tried_moments:
                     tried_moments.add(moment)
                     yield growth.label(least, moment), size, True
+                # An uneven cut undoes the last k - 1 joins of large clusters, whenever they came.
                 if self.settings.shrink is None and size in sizes and n_clusters > 1:
                     joins = growth.joins(least)[1 - n_clusters :]
                     if len(joins) == n_clusters - 1 and joins[0] != moment:

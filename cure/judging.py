@@ -8,6 +8,7 @@ import numpy as np
 from cure import _core
 from cure.arrays import Labels
 from cure.density import Neighborhoods
+from cure.outliers import cluster_sizes
 
 # Counted as cut from every cluster, so that a handful of strays is no cluster for free.
 _LEAST_CUT = 0.02
@@ -45,7 +46,7 @@ class Judge:
         The cut alone would rather split off a small pocket than part two overlapping classes.
         A cluster below `min_size` makes the cost infinite.
         """
-        sizes = np.bincount(labels + 1, self._weights, self._n_clusters + 1)[1:]
+        sizes = cluster_sizes(labels, self._weights, self._n_clusters)
         if sizes.min() < min_size:
             return Verdict(math.inf, False)
         cuts, volumes = self._graph.measure(labels[self._order], self._n_clusters)

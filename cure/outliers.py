@@ -53,9 +53,14 @@ class Growth:
         return np.where(is_large, np.cumsum(is_large) - 1, -1).astype(np.int32).take(labels)
 
 
+def cluster_sizes(labels: Labels, weights: Labels | Floats, n_clusters: int = 0) -> Floats:
+    """Count the rows of each cluster, and of at least `n_clusters`. -1 is no cluster."""
+    return np.asarray(np.bincount(labels + 1, weights, n_clusters + 1)[1:], np.float64)
+
+
 def size_ranks(labels: Labels, weights: Labels) -> Labels:
     """Rank the clusters from the largest down, and equal ones by their first leaf."""
-    sizes = np.bincount(labels + 1, weights)[1:]
+    sizes = cluster_sizes(labels, weights)
     first_leaves = np.full(len(sizes) + 1, len(labels))
     np.minimum.at(first_leaves, labels, np.arange(len(labels)))
     return np.argsort(np.lexsort([first_leaves[:-1], -sizes])).astype(np.int32)

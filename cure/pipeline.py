@@ -15,7 +15,12 @@ from cure.drawing import draw_sample, to_sample_rows, to_source_rows
 from cure.execution import Execution
 from cure.model import Model
 from cure.outliers import size_ranks
-from cure.representatives import choose_representatives, gather_clusters, shrunk_representatives
+from cure.representatives import (
+    choose_representatives,
+    gather_clusters,
+    label_outliers,
+    shrunk_representatives,
+)
 from cure.settings import Settings
 from cure.sources.base import Source
 from cure.territory import map_territory
@@ -26,9 +31,7 @@ def fit(source: Source, settings: Settings, execution: Execution) -> Model:
     # Draw a random sample.
     sample, points = draw_sample(source, settings, execution)
     neighborhoods = Neighborhoods(points, settings.n_clusters or 1, execution)
-    minimum = None
-    if settings.min_cluster_size:
-        minimum = settings.min_cluster_size.resolve(lambda: sample.n_source_rows)
+    minimum = _given_minimum(settings, sample.n_source_rows)
 
     # Partition it, cluster it and eliminate outliers, once for each choice that "auto" leaves open.
     min_size = minimum and to_sample_rows(minimum, sample)
@@ -42,9 +45,11 @@ def fit(source: Source, settings: Settings, execution: Execution) -> Model:
     if settings.shrink is None:
         means = clusters.means if cut.means is None else cut.means
         starts.insert(0, (means, np.arange(len(means), dtype=np.int32)))
-    labeler = choose_representatives(points, cut.labels, starts, execution)
+    wanted = cut.labels if cut.with_islands is None else cut.with_islands
+    labeler = choose_representatives(points, wanted, starts, execution)
 
-    ranks = size_ranks(cut.labels, points.weights)
+    # Number them from the largest down, counting the outliers that join each.
+    ranks = size_ranks(label_outliers(points, wanted, labeler, execution), points.weights)
     return Model(
         labeler=replace(labeler, labels=ranks[labeler.labels]),
         territory=map_territory(neighborhoods, cut.labels) if settings.mark_outliers else None,
@@ -58,8 +63,19 @@ def fit(source: Source, settings: Settings, execution: Execution) -> Model:
     )
 
 
+def _given_minimum(settings: Settings, n_rows: int) -> int | None:
+    """A sample is held to a lower minimum, so it would let an impossible one pass."""
+    if not settings.min_cluster_size:
+        return None
+    minimum = settings.min_cluster_size.resolve(lambda: n_rows)
+    if minimum * (settings.n_clusters or 1) > n_rows:
+        raise ValueError(_explain_too_few_clusters(settings, minimum))
+    return minimum
+
+
 def _explain_too_few_clusters(settings: Settings, minimum: int | None) -> str:
-    given = {"min_cluster_size": minimum != 1 and minimum, "prune_size": settings.prune_size}
-    limits = " and ".join(f"{name}={value}" for name, value in given.items() if value)
+    limits = [f"min_cluster_size={minimum}"] if minimum not in (None, 1) else []
+    if settings.prune_size:
+        limits.append(f"prune_size={settings.prune_size}")
     found = f"Fewer than n_clusters={settings.n_clusters}" if settings.n_clusters else "No"
-    return f"{found} clusters are large enough for {limits}."
+    return f"{found} clusters are large enough for {' and '.join(limits)}."

@@ -77,3 +77,15 @@ def choose_representatives(
         offered, distances = label_by((coordinates[added], wanted[added]))
         given, gaps = np.where(distances <= gaps, offered, given), np.minimum(gaps, distances)
     return Labeler(points.metric, points.scale, places, owners)
+
+
+def label_outliers(
+    points: Points, labels: Labels, labeler: Labeler, execution: Execution
+) -> Labels:
+    """Replace each -1 by the label that the point's rows will get."""
+    complete, is_outlier = labels.copy(), labels < 0
+    if is_outlier.any():
+        outliers = points.coordinates[is_outlier]
+        nearest, _ = find_nearest(labeler.points, outliers, points.metric.p, execution)
+        complete[is_outlier] = labeler.labels[nearest]
+    return complete

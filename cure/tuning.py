@@ -13,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cure.arrays import Labels
-from cure.borders import straighten_borders
+from cure.borders import attach_islands, straighten_borders
 from cure.cuts import Cut, Cutter
 from cure.density import Neighborhoods
 from cure.execution import SERIAL, Execution
 from cure.judging import Judge
+from cure.outliers import cluster_sizes
 from cure.settings import Settings
 
 SHRINKS = (0.2, 0.05, 0.5, 0.0)  # In the order of trial; of equally good cuts, the first wins.
@@ -39,7 +40,8 @@ def cluster_sample(
 ) -> Cut | None:
     """Return the best cut, or None if no tree has enough clusters of the sizes asked for."""
     cutter = Cutter(neighborhoods.points, settings, min_size)
-    if settings.n_clusters == 1 or None not in (settings.shrink, settings.prune_size, min_size):
+    is_all_given = None not in (settings.shrink, settings.prune_size, min_size)
+    if is_all_given or settings.n_clusters == 1:
         return next(cutter.cuts(settings.rules.shrink, execution), None)
 
     judge, cutter = Judge(neighborhoods), replace(cutter, lists=neighborhoods.lists)
@@ -90,7 +92,14 @@ def _refine(best: _Candidate, neighborhoods: Neighborhoods, judge: Judge, min_si
     is_kept = best.labels >= 0
     if (was_dropped := best.cut.labels < 0).any():
         is_kept &= ~(was_dropped & neighborhoods.find_sparse(best.labels))
-    if best.is_conclusive:
-        return replace(best.cut, labels=np.where(is_kept, best.labels, -1))
-    labels, means = straighten_borders(best.labels, is_kept, neighborhoods, judge, min_size)
-    return replace(best.cut, labels=labels, means=means)
+    labels, means = np.where(is_kept, best.labels, -1), None
+    if not best.is_conclusive:
+        labels, means = straighten_borders(best.labels, is_kept, neighborhoods, judge, min_size)
+    smallest = int(cluster_sizes(labels, neighborhoods.points.weights).min())
+    return replace(
+        best.cut,
+        labels=labels,
+        min_size=min(best.cut.min_size, smallest),  # Moving borders may have shrunk a cluster.
+        means=means,
+        with_islands=attach_islands(labels, best.labels < 0, neighborhoods),
+    )

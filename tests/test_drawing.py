@@ -104,6 +104,14 @@ def test_a_size_that_cannot_be_met_is_an_error(parameters, message):
         CURE(**parameters).fit(np.eye(10))
 
 
+@pytest.mark.parametrize("n_clusters", [1, 2])
+def test_a_minimum_beyond_the_data_is_an_error_though_the_sample_meets_it(n_clusters):
+    X, largest = np.arange(N_ROWS)[:, None] % 2, N_ROWS // n_clusters
+    assert sampled(n_clusters, min_cluster_size=largest).fit(X).min_cluster_size_ == largest
+    with pytest.raises(ValueError, match=f"large enough for min_cluster_size={largest + 1}"):
+        sampled(n_clusters, min_cluster_size=largest + 1).fit(X)
+
+
 def test_min_cluster_size_raises_only_an_automatic_sample_size(rng):
     X = rng.integers(10, size=(200_000, 2)).astype(float)
     X[-200:] += 1000

@@ -50,4 +50,5 @@ def test_a_tight_clump_that_is_no_cluster_is_marked(rng):
 def test_repeated_rows_count_as_dense():
     X = np.vstack([np.repeat([[0, 0], [0, 1], [9, 9], [9, 8]], 50, axis=0), [[100, -70]]])
     labels = cure.CURE(2, mark_outliers=True).fit_predict(X)
-    assert labels.tolist() == [0] * 100 + [1] * 100 + [-1]
+    # Marking never renumbers, so the wild row still makes its nearest cluster the largest.
+    assert labels.tolist() == [1] * 100 + [0] * 100 + [-1]

@@ -65,6 +65,28 @@ def test_quality_does_not_depend_on_units(metric, factor, offset):
     assert score(y, cure.CURE(2, metric=metric).fit_predict(X * factor + offset)) > 0.99
 
 
+@pytest.mark.parametrize("sizes", [[40], [100], [30, 30]], ids=str)
+def test_a_far_blob_beyond_k_joins_one_cluster_whole_and_stays_out_of_its_centre(sizes):
+    centers = np.array([(-20, 0), (20, 0), (0, 60), (0, -60)])
+    X, y = blobs([300, 300, *sizes], centers[: 2 + len(sizes)])
+    model = cure.CURE(2).fit(X)
+    assert len(set(zip(y, model.labels_, strict=True))) == 2 + len(sizes)
+    assert abs(model.cluster_centers_[model.labels_[y < 2]] - centers[y[y < 2]]).max() < 1
+
+
+def test_each_island_joins_the_cluster_that_is_nearest_to_it():
+    X, y = blobs([300, 300, 30, 30], [(-20, 0), (20, 0), (-5, 60), (5, -60)])
+    assert score(y % 2, cure.CURE(2).fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"shrink": 0.3}, {"n_partitions": 3}], ids=str)
+def test_clusters_are_numbered_by_size_with_the_outliers_that_join_them(rng, options):
+    for _ in range(30):
+        model = cure.CURE(4, **options).fit(rng.standard_cauchy((100, 2)) ** 3)
+        sizes = np.bincount(model.labels_).tolist()
+        assert sizes == sorted(sizes, reverse=True)
+
+
 def test_clusters_of_very_different_density():
     X, y = blobs([500, 500, 500], [(0, 0), (0.3, 0), (100, 0)], [0.01, 0.01, 10])
     assert score(y, cure.CURE(3).fit_predict(X)) == 1
@@ -155,3 +177,10 @@ def test_the_search_stops_once_the_clusters_are_the_graphs_components(monkeypatc
 def test_the_automatic_sample_size(rng, options, n_rows, expected):
     model = cure.CURE(shrink=0.3, **options).fit(rng.random((n_rows, 2)))
     assert len(model.sample_indices_) == expected
+
+
+def test_the_reported_minimum_is_met_even_after_borders_have_moved(rng):
+    for _ in range(40):
+        X = rng.normal(size=(400, 1)) * 10.0 ** rng.integers(-100, 100, (400, 1))
+        model = cure.CURE(5).fit(X)
+        assert np.bincount(model.labels_).min() >= model.min_cluster_size_
