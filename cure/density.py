@@ -35,7 +35,10 @@ class Neighborhoods:
 
     @cached_property
     def radii(self) -> Floats:
-        """How far each point must look to see k more rows, and at least one other point."""
+        """How far each point must look to see as many more rows as it has listed neighbours.
+
+        Its own repeats count, but it always looks as far as one other point.
+        """
         neighbors, distances = self.lists.neighbors, self.distances
         weights = self.points.weights
         if len(weights) == len(self.points.of_row):
@@ -63,9 +66,8 @@ class Neighborhoods:
         """
         dimensions = min(2, self.points.coordinates.shape[1])
         radii, usual = self.radii, self.usual_radii(labels)
-        is_remote = np.maximum(radii, self.radii_around) > usual * _SPARSE_DENSITY ** (
-            -1 / dimensions
-        )
+        sparse_radii = usual * _SPARSE_DENSITY ** (-1 / dimensions)
+        is_remote = np.maximum(radii, self.radii_around) > sparse_radii
         is_abrupt = (radii > 2 * usual) & (radii > _ABRUPT_RADIUS * self.radii_around)
         # Half of each cluster always stays, and so does a much repeated row.
         is_lonely = (radii > usual) & (self.points.weights <= _MOST_NEIGHBORS)

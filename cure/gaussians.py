@@ -25,7 +25,7 @@ def move_to_likeliest_gaussian(labels: Labels, neighborhoods: Neighborhoods) -> 
         return labels
     weights = points.weights[order_by_label(labels)]
     parts = np.split(offsets / unit * np.sqrt(weights)[:, None], np.cumsum(clusters.n_members[:-1]))
-    covariances = _shrink(np.array([part.T @ part for part in parts]), clusters.sizes)
+    covariances = _regularize(np.array([part.T @ part for part in parts]), clusters.sizes)
     if covariances is None:
         return labels
 
@@ -42,8 +42,11 @@ def move_to_likeliest_gaussian(labels: Labels, neighborhoods: Neighborhoods) -> 
     return moved
 
 
-def _shrink(scatters: Floats, sizes: Labels) -> Floats | None:
-    """Move each covariance toward the common sphere by the share of the gap that is chance."""
+def _regularize(scatters: Floats, sizes: Labels) -> Floats | None:
+    """Move each covariance toward the common sphere by the share of the gap that is chance.
+
+    Return None if chance could explain all the gaps.
+    """
     covariances, n_features = scatters / sizes[:, None, None], scatters.shape[1]
     variances = np.einsum("kii->k", covariances)
     gaps = np.eye(n_features) * np.average(variances, weights=sizes) / n_features - covariances
@@ -53,8 +56,8 @@ def _shrink(scatters: Floats, sizes: Labels) -> Floats | None:
         return None
     # A trace of the sphere keeps a flat cluster's covariance invertible.
     shares = np.clip(by_chance / np.maximum(found, np.finfo(float).eps * found.max()), 1e-6, 1)
-    shrunk: Floats = covariances + shares[:, None, None] * gaps
-    return shrunk
+    regularized: Floats = covariances + shares[:, None, None] * gaps
+    return regularized
 
 
 def _points_near_each(labels: Labels, neighborhoods: Neighborhoods, count: int) -> list[Indices]:

@@ -45,10 +45,8 @@ def grow_trees(
 
 def _split(points: Points, settings: Settings) -> list[Forest]:
     """Deal the points out at random, since the rows may be sorted by cluster."""
-    shuffled = np.random.default_rng([settings.seed, settings.n_partitions]).permutation(
-        len(points)
-    )
-    shares = np.array_split(shuffled, settings.n_partitions)
+    rng = np.random.default_rng([settings.seed, settings.n_partitions])
+    shares = np.array_split(rng.permutation(len(points)), settings.n_partitions)
     return [Forest.of_some_points(points, np.sort(share)) for share in shares]
 
 
