@@ -11,6 +11,7 @@ from cure.neighbors import NeighborLists, list_neighbors
 from cure.points import Points
 
 _MOST_NEIGHBORS = 10
+_MOST_NEIGHBORS_ON_A_LINE = 16  # There, one chance gap between fewer would cut a cluster in two.
 _SPARSE_DENSITY = 1 / 12  # Of the usual density in the point's cluster.
 _ABRUPT_RADIUS = 1.3  # Times the neighbours' radii.
 
@@ -25,8 +26,10 @@ class Neighborhoods:
 
     @cached_property
     def lists(self) -> NeighborLists:
+        is_line = self.points.coordinates.shape[1] == 1
+        most = _MOST_NEIGHBORS_ON_A_LINE if is_line else _MOST_NEIGHBORS
         # In tiny data, a full neighbourhood would span several clusters.
-        length = min(_MOST_NEIGHBORS, max(2, len(self.points) // (2 * self.n_clusters)))
+        length = min(most, max(2, len(self.points) // (2 * self.n_clusters)))
         return list_neighbors(self.points.coordinates, length, self.points.metric.p, self.execution)
 
     @cached_property

@@ -123,10 +123,10 @@ class CURE(ClusterMixin, BaseEstimator, Parameters):  # type: ignore[misc]
     def _adopt(self, model: Model) -> None:
         self._model = model
         self.n_clusters_ = model.n_clusters
-        self.cluster_centers_ = model.centers
+        self.cluster_centers_ = model.centers.copy()
         self.representatives_ = model.representatives
         self.representative_labels_ = model.labeler.labels.copy()
-        self.sample_indices_ = model.sample_indices
+        self.sample_indices_ = model.sample_indices.copy()
         self.shrink_ = model.shrink
         self.prune_size_ = model.prune_size
         self.min_cluster_size_ = model.min_cluster_size

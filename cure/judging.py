@@ -11,7 +11,7 @@ from cure.density import Neighborhoods
 from cure.outliers import cluster_sizes
 
 # Counted as cut from every cluster, so that a handful of strays is no cluster for free.
-_LEAST_CUT = 0.02
+_LEAST_CUT = 0.002
 _LEAST_CONCLUSIVE_SHARE = 0.1  # Of the mean cluster size.
 
 

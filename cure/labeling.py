@@ -1,5 +1,6 @@
 """The last step: giving any number of rows the label of their nearest representative."""
 
+import math
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -13,8 +14,8 @@ from cure.sources.arrays import ArrayRows
 
 _FEWEST_ROWS_FOR_A_GRID = 8192
 _PROBE_ROWS = 512
-_ROWS_PER_BORDER_CELL = 2000
-_MOST_CELLS_EXPONENT = 21
+_ROWS_PER_CELL = 20  # A finer grid costs more to fill than it saves in searches.
+_MOST_CELLS = 1 << 18  # More would not stay in the cache.
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,6 @@ class Labeler:
             origin = (low + high - width) / 2
         if not (2.0**-370 < width < 2.0**488 and abs(origin).max() < 2.0**488):
             return None
-        # Halving the cells halves the rows left to search, and multiplies the cells on borders.
-        exponent = 4 + np.log2(len(rows) / _ROWS_PER_BORDER_CELL * 4) / max(2, n_features)
-        cells_per_side = 1 << min(round(exponent), _MOST_CELLS_EXPONENT // n_features)
+        n_cells = min(len(rows) / _ROWS_PER_CELL, _MOST_CELLS)
+        cells_per_side = 1 << math.ceil(math.log2(n_cells) / n_features)
         return self._search.survey(origin, width, cells_per_side)

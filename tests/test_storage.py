@@ -277,3 +277,17 @@ def test_a_released_format_opens_whole(name):
             assert_allclose(found, value, rtol=1e-12)  # Projecting calls the platform's libm.
         else:
             assert found.tolist() == value
+
+
+def test_editing_the_attributes_does_not_change_what_is_saved(path, saved):
+    before = read_arrays(path)
+    for name in (
+        "cluster_centers_",
+        "sample_indices_",
+        "representatives_",
+        "representative_labels_",
+    ):
+        getattr(saved, name)[:] = 0
+    saved.save(path)
+    for name, array in read_arrays(path).items():
+        assert_array_equal(array, before[name])

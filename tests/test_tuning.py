@@ -184,3 +184,12 @@ def test_the_reported_minimum_is_met_even_after_borders_have_moved(rng):
         X = rng.normal(size=(400, 1)) * 10.0 ** rng.integers(-100, 100, (400, 1))
         model = cure.CURE(5).fit(X)
         assert np.bincount(model.labels_).min() >= model.min_cluster_size_
+
+
+@pytest.mark.parametrize("n_features", [1, 2])
+@pytest.mark.parametrize("sizes", [(1000, 15), (15, 1000, 50), (1000, 50, 1000, 15)], ids=str)
+def test_far_apart_blobs_of_very_unequal_size(rng, n_features, sizes):
+    y = np.arange(len(sizes)).repeat(sizes)
+    for _ in range(5):
+        X = rng.normal(size=(len(y), n_features)) + 30 * y[:, None]
+        assert score(y, cure.CURE(len(sizes)).fit_predict(X)) == 1
