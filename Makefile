@@ -3,7 +3,9 @@
 
 PYTHON ?= python3
 FUZZ_SECONDS ?= 60
-FUZZ_OPTIONS := -timeout=30 -len_control=0 -max_len=512 -artifact_prefix=build/fuzz/
+# Unless quick inputs are favoured, the corpus drifts toward the largest problems.
+FUZZ_OPTIONS := -timeout=30 -len_control=0 -max_len=512 -entropic_scale_per_exec_time=1 \
+                -artifact_prefix=build/fuzz/
 
 CORE_SOURCES := $(wildcard csrc/*.c csrc/*/*.c)
 CORE_HEADERS := $(wildcard csrc/*.h csrc/*/*.h)

@@ -20,8 +20,9 @@ lint: .venv-test/installed .venv-tools/installed
 packaging: .venv-tools/installed
 	PATH="$(CURDIR)/$(TOOLS):$$PATH" bash .ci/check-packaging
 
-# Clang meets the same flags when it builds the fuzzer. Some of GCC's warnings need the optimiser.
+# Some of GCC's warnings need the optimiser. The fuzzer's build shows Clang no generic vectors.
 warnings: $(CORE_SOURCES:%.c=build/gcc/%.o)
+	clang $(STRICT_FLAGS) -fsyntax-only $(CORE_SOURCES)
 
 build/gcc/%.o: %.c $(CORE_HEADERS)
 	@mkdir -p $(@D)
