@@ -78,9 +78,11 @@ cure_status cure_kdtree_allocate(cure_kdtree *tree, size_t n_slots, cure_space s
     if (!tree->contents) return CURE_NO_MEMORY;
     memset(tree->contents, 0, n_leaves * sizeof *tree->contents);
     if (tree->sketch_width) {
-        tree->sketches = cure_allocate(n_leaves, CURE_LANES * tree->sketch_width * sizeof(double));
+        size_t tile_bytes = CURE_LANES * tree->sketch_width * sizeof(double);
+        tree->sketches = cure_allocate(n_leaves, tile_bytes);
         if (!tree->sketches) return CURE_NO_MEMORY;
-        memset(tree->sketches, 0, n_leaves * CURE_LANES * tree->sketch_width * sizeof(double));
+        /* The last leaf's spare lanes are never set, but are loaded with the others. */
+        memset(cure_kdtree_sketches(tree, n_leaves - 1), 0, tile_bytes);
     }
     do {
         size_t n_nodes = cure_tiles_for(n_entries), level = tree->n_levels++;
@@ -110,7 +112,7 @@ void cure_kdtree_set(cure_kdtree *tree, size_t slot, const double *low, const do
         has_extent |= low[i * stride] < high[i * stride];
     }
     mark_slot(tree, slot, !has_extent, has_extent);
-    if (tree->sketches && !has_extent) {
+    if (tree->sketches) {
         cure_sketch(tree->sketches + cure_tile_offset(slot, tree->sketch_width), low, stride,
                     n_features);
     }

@@ -24,7 +24,7 @@ typedef struct {
     double *levels[CURE_MAX_LEVELS];
     cure_leaf_contents *contents;
     size_t sketch_width;
-    double *sketches; /* A tile for each leaf, of the slots that hold a point; or NULL. */
+    double *sketches; /* NULL, or a tile for each leaf, of its low corners. */
 } cure_kdtree;
 
 static inline double *cure_kdtree_node(const cure_kdtree *tree, size_t level, size_t node,

@@ -4,6 +4,7 @@ import math
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import asdict
 from threading import Event
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -233,6 +234,15 @@ def test_a_stop_event_ends_only_its_own_thread(rng):
         stop.set()
         assert isinstance(pool.submit(cure.linkage, X).exception(), CancelledError)
     assert_array_equal(cure.linkage(X), before)
+
+
+def test_a_pass_over_a_big_cluster_under_a_general_p_can_be_stopped(rng):
+    members, size = rng.normal(size=(40_000, 100)), np.array([40_000], np.int32)
+    cluster, stop = Clusters(size, members.mean(axis=0)[None], size, members), Mock(Event)
+    stop.is_set.return_value = False
+    with ThreadPoolExecutor(1, initializer=_core.stop_this_thread_on, initargs=(stop,)) as pool:
+        pool.submit(_core.Merger, cluster, Rules(1, 0.3, "members", 3)).result()
+    assert stop.is_set.call_count > 3  # Two of the looks come before and after the pass.
 
 
 # Searches among fixed points

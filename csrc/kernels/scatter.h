@@ -28,9 +28,11 @@ CURE_INLINE bool has_lower_coordinates(geometry space, const double *a, const do
 
 /* Lowers the gaps of the members that are awake to those from `point`; returns the farthest. */
 CURE_INLINE size_t farthest_after(geometry space, scattering *state, const double *point,
-                                  size_t stride) {
+                                  size_t stride, cure_watch *watch) {
     lanes largest = lanes_all(0);
     for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
+        /* Only with powers is one pass too long to go unwatched. */
+        if (space.norm == MINKOWSKI && !cure_spend(watch, tile_work(space))) return 0;
         lanes gaps = lanes_load(state->gaps + tile * CURE_LANES);
         const double *members = member_at(space, state, tile * CURE_LANES);
         gaps = lanes_min(gaps, gaps_to_point(space, members, point, stride, gaps));
@@ -91,13 +93,13 @@ CURE_INLINE void rest(scattering *state, size_t n_picks, size_t n_members) {
 
 /* Returns whether the memo proves, from the members outside it alone, that the first pick holds. */
 CURE_INLINE bool keeps_first_pick(geometry space, scattering state, const cure_cluster *cluster,
-                                  size_t n_picks, const cure_radius_memo *memo) {
+                                  size_t n_picks, const cure_radius_memo *memo, cure_watch *watch) {
     /* Renewing it after about sqrt(n) new members balances the two costs. */
     size_t n_new = cluster->n_members - memo->n_members;
     if (memo->id != cluster->id || n_new * n_new > 4 * memo->n_members) return false;
     rest(&state, n_picks, memo->n_members);
     forget_gaps(&state, cluster->n_members);
-    if (farthest_after(space, &state, cluster->mean, 1) != 0) return false;
+    if (farthest_after(space, &state, cluster->mean, 1, watch) != 0) return false;
     double drift =
         lanes_smallest(gaps_to_point(space, memo->mean, cluster->mean, 1, lanes_all(DBL_MAX)));
     return surely_beyond(distance_of(space, state.gaps[0]),
@@ -122,9 +124,9 @@ CURE_INLINE void scatter(geometry space, const cure_forest *forest, cure_cluster
                          size_t n_settled, cure_radius_memo *memo, cure_watch *watch) {
     size_t n_picks = forest->rules.n_representatives, n_members = cluster->n_members, farthest = 0;
     scattering state = {cluster->members, forest->member_gaps, cure_tiles_for(n_members), 0, 0};
-    if (!memo || !keeps_first_pick(space, state, cluster, n_picks, memo)) {
+    if (!memo || !keeps_first_pick(space, state, cluster, n_picks, memo, watch)) {
         forget_gaps(&state, n_members);
-        farthest = farthest_after(space, &state, cluster->mean, 1);
+        farthest = farthest_after(space, &state, cluster->mean, 1, watch);
         if (memo) renew_memo(space, &state, cluster, n_picks, memo);
         cure_spend(watch, state.n_tiles * tile_work(space));
     }
@@ -135,7 +137,8 @@ CURE_INLINE void scatter(geometry space, const cure_forest *forest, cure_cluster
     for (size_t pick = 1; pick < n_picks; pick++) {
         size_t n_awake = state.n_tiles - (state.dormant_end - state.dormant_first);
         if (!cure_spend(watch, n_awake * tile_work(space))) return;
-        farthest = farthest_after(space, &state, member_at(space, &state, pick - 1), CURE_LANES);
+        farthest =
+            farthest_after(space, &state, member_at(space, &state, pick - 1), CURE_LANES, watch);
         keeps_picks &= farthest == pick;
         if (farthest != pick && pick + 1 < n_picks) wake(space, &state, pick, watch);
         make_pick(space, &state, pick, farthest);
