@@ -13,8 +13,8 @@
 enum { CURE_NONE = -1 };
 
 typedef struct {
-    double gap;      /* The reduced distance to `closest`. */
-    int32_t closest; /* The id of the closest cluster when last searched; it may be gone. */
+    double gap;      /* To `closest`. */
+    int32_t closest; /* The id that its last search or its list gave; it may be gone. */
     int32_t id;      /* Rises with time. CURE_NONE marks a vacant slot. */
     uint32_t size, n_members;
     double *members; /* Tiles, spare lanes holding finite values. NULL for one member: the mean. */

@@ -41,11 +41,13 @@ cure_status cure_group_rows(const double *rows, size_t n_rows, size_t n_features
 /* Scales any rows to length 1. Returns the first row that is zero or not finite, or n_rows. */
 size_t cure_normalize_rows(const double *rows, size_t n_rows, size_t n_features, double *unit_rows);
 
+/* Neighbour lists, which an index fills and a merger may borrow */
+
 /* Each point's nearest other points, nearest first; of equally near ones, the lower index first.
  * A gap is a distance, squared if p is 2. */
 enum { CURE_MAX_LIST = 16 };
 typedef struct {
-    size_t length; /* Below the number of points, and at most CURE_MAX_LIST. */
+    size_t length; /* From 1 to CURE_MAX_LIST, and below the number of points. */
     int32_t *neighbors;
     double *gaps;
 } cure_lists;
@@ -83,6 +85,7 @@ cure_status cure_merger_prepare(cure_merger *merger, size_t share, size_t n_shar
 void cure_merger_borrow(cure_merger *merger, const cure_lists *lists);
 
 /* Merges until `n_clusters` are left or the closest pair is more than `max_height` apart.
+ * Pairs merge in order of gap, then of the younger cluster's number, then of the older one's.
  * Merge i of the merger's life makes cluster count + i, and fills row i of `merges` with
  * (older cluster, younger cluster, height, size). */
 cure_status cure_merger_advance(cure_merger *merger, size_t n_clusters, double max_height,
@@ -98,7 +101,7 @@ void cure_merger_free(cure_merger *merger);
 
 /* Labels the clusters left by `n_merges` well-formed merges of `n_leaves` leaves, oldest first.
  * `undone` is NULL, or flags merges to leave out along with all that build on them.
- * `labels` has room for every node, n_leaves + n_merges. */
+ * `labels` has room for every node, n_leaves + n_merges; those left out get a negative label. */
 void cure_label_nodes(const double *merges, size_t n_merges, size_t n_leaves, const uint8_t *undone,
                       int32_t *labels);
 

@@ -13,7 +13,7 @@ typedef struct cure_kernels cure_kernels;
 
 /* Working memory for one thread. */
 typedef struct {
-    double *representatives, *sketches; /* Tiles for one cluster's. */
+    double *representatives, *sketches; /* Those of the cluster that is searching, in tiles. */
     double *tile;
     size_t n_leaves_visited;
 } cure_scratch;

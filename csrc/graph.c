@@ -20,8 +20,9 @@ typedef struct {
 static size_t rank_of(const neighbor_lists *lists, size_t point, size_t other) {
     const int32_t *neighbors = lists->neighbors + point * lists->k;
     size_t rank = 0;
-    for (size_t i = 0; i < lists->k; i++)
+    for (size_t i = 0; i < lists->k; i++) {
         rank += (size_t)(neighbors[i] == (int32_t)other) * (i + 1);
+    }
     return rank;
 }
 
@@ -137,8 +138,9 @@ void cure_graph_measure(const cure_graph *graph, const int32_t *labels, size_t n
         volumes[label] += graph->degrees[point];
         if (!cure_is_on_border(graph, labels, point)) continue;
         double cut = 0;
-        CURE_FOR_EDGES(edge, graph, point)
-        cut += (labels[edge->to] != label) * (double)edge->weight;
+        CURE_FOR_EDGES(edge, graph, point) {
+            cut += (labels[edge->to] != label) * (double)edge->weight;
+        }
         cuts[label] += cut;
     }
 }

@@ -20,7 +20,7 @@ struct cure_merger {
 
 /* A point's list holds all that the invariant asks of it, since only points are older. If the whole
  * list is gone, its last entry still bounds the gap, and the search can wait until that comes up.
- */
+ * Returns false if the cluster has to search. */
 static bool move_down_list(const cure_merger *merger, cure_cluster *point) {
     if ((size_t)point->id >= merger->n_listed) return false;
     size_t entry = (size_t)point->id * merger->lists.length,

@@ -84,9 +84,9 @@ CURE_INLINE void prefetch_members(const cure_forest *forest, int32_t id) {
 CURE_INLINE void prefetch_upcoming(const cure_queue *queue, const cure_forest *forest) {
     if (forest->n_live < PREFETCH_FROM || queue->next + 3 * PREFETCH_STEP >= queue->end) return;
     const cure_item *upcoming = queue->band + queue->next;
-    cure_pair far = pair_of(upcoming[3 * PREFETCH_STEP]);
-    cure_prefetch(&forest->slot_of[far.older]);
-    cure_prefetch(&forest->slot_of[far.younger]);
+    cure_pair farthest = pair_of(upcoming[3 * PREFETCH_STEP]);
+    cure_prefetch(&forest->slot_of[farthest.older]);
+    cure_prefetch(&forest->slot_of[farthest.younger]);
     cure_pair nearer = pair_of(upcoming[2 * PREFETCH_STEP]);
     prefetch_surroundings(forest, nearer.older);
     prefetch_surroundings(forest, nearer.younger);

@@ -109,8 +109,9 @@ CURE_INLINE void sketch_searcher(geometry space, const cure_kdtree *tree, cluste
 
 CURE_INLINE void search_tree(geometry space, const cure_forest *forest, size_t slot,
                              cluster_search *search, cure_scratch *scratch, cure_watch *watch) {
-    if (has_sketches(space, &forest->tree))
+    if (has_sketches(space, &forest->tree)) {
         sketch_searcher(space, &forest->tree, search, scratch->sketches);
+    }
     tree_walk walk;
     walk_from_leaf(&walk, slot / CURE_LANES);
     unsigned wanted = CURE_ALL_LANES ^ 1u << slot % CURE_LANES;
@@ -146,7 +147,9 @@ CURE_INLINE void search_id(geometry space, const cure_forest *forest, size_t own
                 watch);
 }
 
-/* Returns whether the list, with the clusters that it could not know, settles the search. */
+/* Returns whether the list, with the clusters that it could not know, settles the search. Clusters
+ * never change, so any other one is still at least `horizon - drift` away, whoever made the list.
+ */
 CURE_INLINE bool search_shortlist(geometry space, const cure_forest *forest, size_t slot,
                                   cluster_search *search, const cure_shortlist *list,
                                   double *scratch_tile, cure_watch *watch) {
@@ -202,8 +205,8 @@ CURE_INLINE void find_closest(geometry space, const cure_forest *forest, size_t 
                         scratch->representatives + tile * CURE_LANES * space.n_features);
         }
     }
-    if (space.n_features < CURE_SHORTLIST_MIN_FEATURES)
-        list = NULL; /* Lets the plane compile it out. */
+    /* It is NULL already, but saying so lets the plane's variants compile shortlists out. */
+    if (space.n_features < CURE_SHORTLIST_MIN_FEATURES) list = NULL;
     if (!list || !search_shortlist(space, forest, slot, &search, list, scratch->tile, watch)) {
         if (list) start_shortlist(space, forest, slot, &search, list);
         search_tree(space, forest, slot, &search, scratch, watch);

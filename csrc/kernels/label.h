@@ -23,8 +23,9 @@ CURE_INLINE int32_t label_ball(geometry space, const cure_index *index,
     do {
         const double *leaf = cure_kdtree_node(&index->tree, 0, walk.node, space.n_features);
         lanes gaps = gaps_to_point(space, leaf, center, 1, lanes_all(reach));
-        for (unsigned near = lanes_at_most(gaps, lanes_all(reach)); near; near &= near - 1) {
-            int32_t point = index->point_in_slot[walk.node * CURE_LANES + cure_lowest_bit(near)];
+        unsigned within = lanes_at_most(gaps, lanes_all(reach));
+        for (; within; within &= within - 1) {
+            int32_t point = index->point_in_slot[walk.node * CURE_LANES + cure_lowest_bit(within)];
             if (label_at(labeling, point, least) != shared ||
                 label_at(labeling, point, most) != shared) {
                 return CURE_UNDECIDED;
@@ -90,10 +91,12 @@ CURE_INLINE size_t label(geometry space, const cure_index *index, const cure_lab
             waiting[count++] = next;
         }
         int32_t nearest[CURE_LANES];
-        if (count)
+        if (count) {
             index->kernels->find_nearest(index, queries, count, memory, nearest, distances, watch);
-        for (size_t i = 0; i < count; i++)
+        }
+        for (size_t i = 0; i < count; i++) {
             labels[waiting[i]] = label_at(labeling, nearest[i], distances[i]);
+        }
     }
     return next;
 }

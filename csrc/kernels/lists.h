@@ -105,8 +105,9 @@ CURE_INLINE void list_neighbors(geometry space, const cure_index *index, size_t 
             continue;
         }
         lanes bounds = gaps_to_box(space, queries.points, box_of_leaf(space, tree, walk.node));
-        if (lanes_at_most(bounds, lists.gaps[k - 1]))
+        if (lanes_at_most(bounds, lists.gaps[k - 1])) {
             offer_leaf(space, index, home, walk.node, k, &lists);
+        }
     }
 
     for (size_t rank = 0; rank < k; rank++) {

@@ -24,8 +24,7 @@ CURE_INLINE int32_t walk_to_nearest(geometry space, const cure_index *index, con
     return nearest;
 }
 
-/* Sieving every point for eight queries at once costs less than eight walks that rule out little.
- */
+/* Sieving all points for eight queries at once costs less than walks that rule out little. */
 CURE_INLINE void scan_for_nearest(geometry space, const cure_index *index, const double *queries,
                                   size_t count, double *tiles, int32_t *nearest, double *distances,
                                   cure_watch *watch) {

@@ -2,7 +2,7 @@
  * A mask has one bit for each lane. Addresses are on a cache line. A NaN is at most nothing.
  *
  * Lanes are handled in parts: two at a time where the compiler has generic vectors, which become
- * SSE2 or NEON, and otherwise one at a time. */
+ * SSE2 or NEON, and otherwise one at a time. CURE_NO_GENERIC_VECTORS forces the latter. */
 #include "kernels.h"
 
 #if (defined(__GNUC__) || defined(__clang__)) && !defined(CURE_NO_GENERIC_VECTORS)

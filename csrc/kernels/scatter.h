@@ -85,6 +85,7 @@ CURE_INLINE void make_pick(geometry space, scattering *state, size_t pick, size_
     state->gaps[pick] = -1;
 }
 
+/* Makes dormant the whole tiles among the first `n_members` that hold no pick. */
 CURE_INLINE void rest(scattering *state, size_t n_picks, size_t n_members) {
     bool any_rest = cure_tiles_for(n_picks) < n_members / CURE_LANES;
     state->dormant_first = any_rest ? cure_tiles_for(n_picks) : 0;
@@ -143,6 +144,7 @@ CURE_INLINE void scatter(geometry space, const cure_forest *forest, cure_cluster
         if (farthest != pick && pick + 1 < n_picks) wake(space, &state, pick, watch);
         make_pick(space, &state, pick, farthest);
     }
-    /* A new pick swaps places with an old one, which the radius need not cover. */
+    /* The memo passes to the id that the merged cluster is about to get, unless a new pick has
+     * swapped places with an old one, which the radius need not cover. */
     if (memo) memo->id = keeps_picks ? (int32_t)forest->n_ids : CURE_NONE;
 }

@@ -1,5 +1,6 @@
 /* Ruling points out by their sketches. */
 
+/* The tree alone could tell; the constants let most variants compile the sieve out. */
 CURE_INLINE bool has_sketches(geometry space, const cure_kdtree *tree) {
     return space.norm == EUCLIDEAN && space.n_features > 2 && tree->sketches;
 }
@@ -37,7 +38,8 @@ CURE_INLINE lanes sketched_gaps_to_nearest(size_t width, const double *tile, con
 }
 
 /* Rounding moves a point by 2^-24 of its length, and a near point is about as long as the query.
- * This is the part of the margin that does not grow with the gap, for a tile of queries. */
+ * This is the part of the margin that does not grow with the gap, for a tile of queries: the square
+ * of both moves, 2^12 times over for its cross term with the gap, and a floor for underflow. */
 CURE_INLINE lanes sketch_slack(const cure_kdtree *tree, const double *sketches) {
     lanes zero = lanes_all(0), squares = zero;
     for (size_t i = 0; i < tree->sketch_width; i++) {
@@ -47,8 +49,8 @@ CURE_INLINE lanes sketch_slack(const cure_kdtree *tree, const double *sketches) 
     return lanes_add(lanes_mul(pairs_sum(squares, zero), lanes_all(0x1p-34)), lanes_all(0x1p-110));
 }
 
-/* The lanes whose true gap may be at most `limit`. */
-CURE_INLINE unsigned passes_sieve(lanes sketched_gaps, lanes limit, lanes slack) {
+/* The lanes whose true gap may be at most `limit`. The factor covers the rounding of the sums. */
+CURE_INLINE unsigned passes_sieve(lanes sketched, lanes limit, lanes slack) {
     const double factor = (1 + 0x1p-8) * CURE_SKETCH_SCALE * CURE_SKETCH_SCALE;
-    return lanes_at_most(sketched_gaps, lanes_add(lanes_mul(limit, lanes_all(factor)), slack));
+    return lanes_at_most(sketched, lanes_add(lanes_mul(limit, lanes_all(factor)), slack));
 }

@@ -1,6 +1,6 @@
 /* Compiles the kernels for the including file's lane operations, behind the function KERNELS_FOR:
- * once for each norm, and once more for the plane, where loop overhead would be most of the work.
- */
+ * once for each norm, and for all but a general p once more for the plane, where loop overhead
+ * would be most of the work. */
 #include "distance.h"
 #include "shrink.h"
 #include "sieve.h"

@@ -15,11 +15,11 @@ CURE_INLINE void open_node(geometry space, const cure_kdtree *tree, box query, t
     walk->pending[walk->level] = CURE_ALL_LANES;
 }
 
-/* Both ways to start return the first leaf. */
+/* Both ways to start leave the first leaf in walk->node. */
 
-CURE_INLINE size_t walk_from_leaf(tree_walk *walk, size_t leaf) {
+CURE_INLINE void walk_from_leaf(tree_walk *walk, size_t leaf) {
     walk->level = walk->top = 0;
-    return walk->node = leaf;
+    walk->node = leaf;
 }
 
 CURE_INLINE void descend(tree_walk *walk, unsigned candidates, bool nearest_first) {
@@ -29,15 +29,14 @@ CURE_INLINE void descend(tree_walk *walk, unsigned candidates, bool nearest_firs
     walk->node = walk->node * CURE_LANES + lane;
 }
 
-CURE_INLINE size_t walk_from_root(geometry space, const cure_kdtree *tree, box query,
-                                  tree_walk *walk) {
+CURE_INLINE void walk_from_root(geometry space, const cure_kdtree *tree, box query,
+                                tree_walk *walk) {
     walk->level = walk->top = tree->n_levels - 1;
     walk->node = 0;
     while (walk->level > 0) {
         open_node(space, tree, query, walk);
         descend(walk, CURE_ALL_LANES, true);
     }
-    return walk->node;
 }
 
 /* Moves to the next leaf, walk->node, if there is one. */
@@ -46,8 +45,7 @@ CURE_INLINE bool walk_on(geometry space, const cure_kdtree *tree, box query, dou
     unsigned candidates = 0;
     for (;;) {
         if (candidates) {
-            /* In the plane few entries are within reach, and ranking them costs more than it saves.
-             */
+            /* In the plane, ranking the few entries within reach costs more than it saves. */
             descend(walk, candidates, space.n_features != 2);
             if (walk->level == 0) return true;
             open_node(space, tree, query, walk);
