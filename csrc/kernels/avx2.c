@@ -5,9 +5,9 @@
 #include <immintrin.h>
 
 #if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx2"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
 #elif defined(__GNUC__)
-#pragma GCC target("avx2")
+#pragma GCC target("avx2,fma")
 #endif
 
 typedef struct {
@@ -63,8 +63,7 @@ CURE_INLINE double lanes_smallest(lanes a) {
 
 CURE_INLINE __m256d add_squared_difference(__m256d total, __m256d a, __m256d b) {
     __m256 difference = _mm256_sub_ps(_mm256_castpd_ps(a), _mm256_castpd_ps(b));
-    return _mm256_castps_pd(
-        _mm256_add_ps(_mm256_castpd_ps(total), _mm256_mul_ps(difference, difference)));
+    return _mm256_castps_pd(_mm256_fmadd_ps(difference, difference, _mm256_castpd_ps(total)));
 }
 
 CURE_INLINE lanes pairs_add_squared_difference(lanes total, lanes a, lanes b) {
@@ -72,13 +71,16 @@ CURE_INLINE lanes pairs_add_squared_difference(lanes total, lanes a, lanes b) {
                    add_squared_difference(total.back, a.back, b.back)};
 }
 
-CURE_INLINE __m256d sum_pairs(__m256d a, __m256d b) {
-    __m256 halves = _mm256_add_ps(_mm256_castpd_ps(a), _mm256_castpd_ps(b));
-    return _mm256_cvtps_pd(
-        _mm_hadd_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1)));
+CURE_INLINE lanes pairs_sum(lanes a) {
+    __m256 front = _mm256_castpd_ps(a.front), back = _mm256_castpd_ps(a.back);
+    /* Shuffles stay within 128 bits, so these hold lanes 0, 1, 4, 5 and lanes 2, 3, 6, 7. */
+    __m256 low = _mm256_permute2f128_ps(front, back, 0x20);
+    __m256 high = _mm256_permute2f128_ps(front, back, 0x31);
+    __m256 sums = _mm256_add_ps(_mm256_shuffle_ps(low, high, _MM_SHUFFLE(2, 0, 2, 0)),
+                                _mm256_shuffle_ps(low, high, _MM_SHUFFLE(3, 1, 3, 1)));
+    return (lanes){_mm256_cvtps_pd(_mm256_castps256_ps128(sums)),
+                   _mm256_cvtps_pd(_mm256_extractf128_ps(sums, 1))};
 }
-
-CURE_INLINE lanes pairs_sum(lanes a, lanes b) { return BOTH_HALVES(sum_pairs, a, b); }
 
 #define KERNELS_FOR cure_avx2_kernels
 #include "specialise.h"

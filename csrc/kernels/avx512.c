@@ -36,8 +36,8 @@ CURE_INLINE lanes pairs_add_squared_difference(lanes total, lanes a, lanes b) {
     return _mm512_castps_pd(_mm512_fmadd_ps(difference, difference, _mm512_castpd_ps(total)));
 }
 
-CURE_INLINE lanes pairs_sum(lanes a, lanes b) {
-    __m512 halves = _mm512_add_ps(_mm512_castpd_ps(a), _mm512_castpd_ps(b));
+CURE_INLINE lanes pairs_sum(lanes a) {
+    __m512 halves = _mm512_castpd_ps(a);
     __m512 sums = _mm512_add_ps(halves, _mm512_movehdup_ps(halves));
     return _mm512_cvtps_pd(_mm256_castsi256_ps(_mm512_cvtepi64_epi32(_mm512_castps_si512(sums))));
 }

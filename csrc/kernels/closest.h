@@ -83,7 +83,7 @@ CURE_INLINE void search_leaf(geometry space, const cure_forest *forest, cluster_
     if (!boxes) return;
     lanes bounds = gaps_to_box(space, node, search->extent);
     while (boxes &= lanes_at_most(bounds, lanes_all(search->gap))) {
-        unsigned lane = smallest_lane(bounds, boxes);
+        unsigned lane = cure_lowest_bit(boxes);
         size_t slot = leaf * CURE_LANES + lane;
         const cure_cluster *other = cure_in_slot(forest, slot);
         offer_cluster(forest, search, slot,

@@ -8,6 +8,7 @@ cure_vector_path cure_widest_path(void) { return CURE_PORTABLE; }
 
 #include <windows.h>
 
+/* Windows has no flag for FMA, which came with AVX2 or before it. */
 cure_vector_path cure_widest_path(void) {
     if (IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE)) return CURE_AVX512;
     return IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE) ? CURE_AVX2 : CURE_PORTABLE;
@@ -17,7 +18,8 @@ cure_vector_path cure_widest_path(void) {
 
 cure_vector_path cure_widest_path(void) {
     if (__builtin_cpu_supports("avx512f")) return CURE_AVX512;
-    return __builtin_cpu_supports("avx2") ? CURE_AVX2 : CURE_PORTABLE;
+    bool has_both = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    return has_both ? CURE_AVX2 : CURE_PORTABLE;
 }
 
 #endif

@@ -36,9 +36,9 @@ CURE_INLINE part part_add_squared_difference(part total, part a, part b) {
     return (part)((part_floats)total + difference * difference);
 }
 
-CURE_INLINE part part_sum_pairs(part a, part b) {
-    part_floats sums = (part_floats)a + (part_floats)b;
-    return (part){sums[0] + sums[1], sums[2] + sums[3]};
+CURE_INLINE part part_sum_pairs(part a) {
+    part_floats floats = (part_floats)a;
+    return (part){floats[0] + floats[1], floats[2] + floats[3]};
 }
 
 #else
@@ -66,9 +66,9 @@ CURE_INLINE part part_add_squared_difference(part total, part a, part b) {
     return sums.whole;
 }
 
-CURE_INLINE part part_sum_pairs(part a, part b) {
-    pair first = {a}, second = {b};
-    return (first.halves[0] + second.halves[0]) + (first.halves[1] + second.halves[1]);
+CURE_INLINE part part_sum_pairs(part a) {
+    pair floats = {a};
+    return floats.halves[0] + floats.halves[1];
 }
 
 #endif
@@ -128,8 +128,8 @@ CURE_INLINE lanes pairs_add_squared_difference(lanes total, lanes a, lanes b) {
     EACH_PART(part_add_squared_difference(total.at[i], a.at[i], b.at[i]));
 }
 
-/* The sum of a lane's four floats, as a double. */
-CURE_INLINE lanes pairs_sum(lanes a, lanes b) { EACH_PART(part_sum_pairs(a.at[i], b.at[i])); }
+/* The sum of a lane's two floats, as a double. */
+CURE_INLINE lanes pairs_sum(lanes a) { EACH_PART(part_sum_pairs(a.at[i])); }
 
 #define KERNELS_FOR cure_portable_kernels
 #include "specialise.h"

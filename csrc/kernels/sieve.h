@@ -5,22 +5,18 @@ CURE_INLINE bool has_sketches(geometry space, const cure_kdtree *tree) {
     return space.norm == EUCLIDEAN && space.n_features > 2 && tree->sketches;
 }
 
-/* The gaps to `count` sketches side by side in a tile; `count` is a constant. Here order is free,
- * so alternate features go to separate sums, which need not wait for each other. */
+/* The gaps to `count` sketches side by side in a tile; `count` is a constant. */
 CURE_INLINE void sketched_gaps(size_t width, const double *tile, const double *sketches,
                                size_t count, lanes *gaps) {
-    lanes sums[AT_ONCE][2];
-    for (size_t j = 0; j < count; j++) sums[j][0] = sums[j][1] = lanes_all(0);
-    for (size_t i = 0; i < width * CURE_LANES; i += 2 * CURE_LANES) {
-        for (size_t half = 0, at = i; half < 2; half++, at += CURE_LANES) {
-            lanes values = lanes_load(tile + at);
-            for (size_t j = 0; j < count; j++) {
-                sums[j][half] = pairs_add_squared_difference(sums[j][half], values,
-                                                             lanes_all(sketches[at + j]));
-            }
+    lanes sums[AT_ONCE];
+    for (size_t j = 0; j < count; j++) sums[j] = lanes_all(0);
+    for (size_t i = 0; i < width * CURE_LANES; i += CURE_LANES) {
+        lanes values = lanes_load(tile + i);
+        for (size_t j = 0; j < count; j++) {
+            sums[j] = pairs_add_squared_difference(sums[j], values, lanes_all(sketches[i + j]));
         }
     }
-    for (size_t j = 0; j < count; j++) gaps[j] = pairs_sum(sums[j][0], sums[j][1]);
+    for (size_t j = 0; j < count; j++) gaps[j] = pairs_sum(sums[j]);
 }
 
 /* The gaps to the nearest of `count` sketches, in a run of tiles whose spare lanes repeat one. */
@@ -46,7 +42,7 @@ CURE_INLINE lanes sketch_slack(const cure_kdtree *tree, const double *sketches) 
         squares =
             pairs_add_squared_difference(squares, lanes_load(sketches + i * CURE_LANES), zero);
     }
-    return lanes_add(lanes_mul(pairs_sum(squares, zero), lanes_all(0x1p-34)), lanes_all(0x1p-110));
+    return lanes_add(lanes_mul(pairs_sum(squares), lanes_all(0x1p-34)), lanes_all(0x1p-110));
 }
 
 /* The lanes whose true gap may be at most `limit`. The factor covers the rounding of the sums. */

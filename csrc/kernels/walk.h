@@ -1,5 +1,5 @@
 /* The one traversal of the k-d tree: it yields each leaf that may hold something within reach of a
- * box, nearer subtrees first. The reach may shrink between leaves; it is always finite. */
+ * box, from the nearest outward. The reach may shrink between leaves; it is always finite. */
 
 typedef struct {
     _Alignas(CURE_CACHE_LINE) double gaps[CURE_MAX_LEVELS][CURE_LANES];
@@ -45,8 +45,8 @@ CURE_INLINE bool walk_on(geometry space, const cure_kdtree *tree, box query, dou
     unsigned candidates = 0;
     for (;;) {
         if (candidates) {
-            /* In the plane, ranking the few entries within reach costs more than it saves. */
-            descend(walk, candidates, space.n_features != 2);
+            /* The reach is nearly final by now, so ranking pays only for large subtrees. */
+            descend(walk, candidates, space.n_features != 2 && walk->level > 2);
             if (walk->level == 0) return true;
             open_node(space, tree, query, walk);
         } else {
