@@ -5,9 +5,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#ifdef _WIN32
+#if defined(_WIN32) || defined(__linux__)
 #include <malloc.h>
-#else
+#endif
+#ifndef _WIN32
 #include <sys/mman.h>
 #endif
 
@@ -35,6 +36,11 @@ void cure_release(void *memory) {
 #ifdef _WIN32
     _aligned_free(memory);
 #else
+#ifdef __linux__
+    /* Or malloc would keep large blocks for the thread that freed them, which may have ended. */
+    size_t n_huge_pages = malloc_usable_size(memory) / HUGE_PAGE;
+    if (n_huge_pages) madvise(memory, n_huge_pages * HUGE_PAGE, MADV_DONTNEED);
+#endif
     free(memory);
 #endif
 }

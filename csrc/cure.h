@@ -2,6 +2,7 @@
  *
  * Callers validate. Unless a function says otherwise, coordinates are finite and below 2^481 in
  * magnitude, so that no squared distance overflows, and counts are from 1 to 2^30.
+ * A gap is a distance, squared if p is 2.
  * No function starts a thread. Those that take a const object may run concurrently on it. */
 #ifndef CURE_H
 #define CURE_H
@@ -43,8 +44,7 @@ size_t cure_normalize_rows(const double *rows, size_t n_rows, size_t n_features,
 
 /* Neighbour lists, which an index fills and a merger may borrow */
 
-/* Each point's nearest other points, nearest first; of equally near ones, the lower index first.
- * A gap is a distance, squared if p is 2. */
+/* Each point's nearest other points, nearest first; of equally near ones, the lower index first. */
 enum { CURE_MAX_LIST = 16 };
 typedef struct {
     size_t length; /* From 1 to CURE_MAX_LIST, and below the number of points. */
@@ -84,11 +84,11 @@ cure_status cure_merger_prepare(cure_merger *merger, size_t share, size_t n_shar
  * spare it most searches, and serve any number of mergers. */
 void cure_merger_borrow(cure_merger *merger, const cure_lists *lists);
 
-/* Merges until `n_clusters` are left or the closest pair is more than `max_height` apart.
+/* Merges until `n_clusters` are left or the closest pair is more than `max_gap` apart.
  * Pairs merge in order of gap, then of the younger cluster's number, then of the older one's.
  * Merge i of the merger's life makes cluster count + i, and fills row i of `merges` with
- * (older cluster, younger cluster, height, size). */
-cure_status cure_merger_advance(cure_merger *merger, size_t n_clusters, double max_height,
+ * (older cluster, younger cluster, gap, size). */
+cure_status cure_merger_advance(cure_merger *merger, size_t n_clusters, double max_gap,
                                 double *merges, cure_watch *watch);
 
 size_t cure_merger_n_clusters(const cure_merger *merger);
@@ -104,6 +104,21 @@ void cure_merger_free(cure_merger *merger);
  * `labels` has room for every node, n_leaves + n_merges; those left out get a negative label. */
 void cure_label_nodes(const double *merges, size_t n_merges, size_t n_leaves, const uint8_t *undone,
                       int32_t *labels);
+
+/* The merges of some of the leaves, in a numbering of their own. `nodes` translates it: it starts
+ * with the leaves' rising numbers, or -1 for whole clusters to leave out, and has room for the
+ * rest. */
+typedef struct {
+    const double *merges;
+    size_t n_leaves, n_merges;
+    int32_t *nodes;
+    size_t n_done; /* Start it at zero. */
+} cure_part;
+
+/* Lists the merges of parts that never met as one run over all `n_leaves` would make them, and
+ * completes their `nodes`. */
+cure_status cure_interleave(cure_part *parts, size_t n_parts, size_t n_leaves, double *merges,
+                            size_t *n_merges, cure_watch *watch);
 
 /* Searches among fixed points. Of equally near points, the lower index wins. */
 

@@ -53,16 +53,16 @@ static const cure_cluster *owner_of(const cure_forest *forest, cure_pair pair) {
     return younger && younger->closest == pair.older ? younger : NULL;
 }
 
-static void record_merge(cure_merger *merger, cure_pair pair, double height, double *merges) {
+static void record_merge(cure_merger *merger, cure_pair pair, double gap, double *merges) {
     double *row = merges + 4 * merger->n_merges++;
     row[0] = pair.older;
     row[1] = pair.younger;
-    row[2] = height;
+    row[2] = gap;
     row[3] = cure_with_id(&merger->forest, pair.older)->size +
              cure_with_id(&merger->forest, pair.younger)->size;
 }
 
-cure_status cure_merger_advance(cure_merger *merger, size_t n_clusters, double max_height,
+cure_status cure_merger_advance(cure_merger *merger, size_t n_clusters, double max_gap,
                                 double *merges, cure_watch *watch) {
     cure_forest *forest = &merger->forest;
     while (forest->n_live > n_clusters && cure_spend(watch, 128)) {
@@ -73,12 +73,11 @@ cure_status cure_merger_advance(cure_merger *merger, size_t n_clusters, double m
             queue_with_closest(merger, owner->id, watch);
             continue;
         }
-        double height = forest->space.p == 2 ? sqrt(owner->gap) : owner->gap;
-        if (height > max_height) {
+        if (owner->gap > max_gap) {
             cure_queue_push(&merger->queue, owner);
             break;
         }
-        record_merge(merger, pair, height, merges);
+        record_merge(merger, pair, owner->gap, merges);
         int32_t merged = (int32_t)forest->n_ids;
         cure_status status = cure_forest_merge(forest, pair.older, pair.younger, watch);
         if (status != CURE_OK) return status;

@@ -31,6 +31,11 @@ cdef extern from "cure.h" nogil:
         double *means
         int32_t *n_members
         double *members
+    ctypedef struct cure_part:
+        const double *merges
+        size_t n_leaves, n_merges
+        int32_t *nodes
+        size_t n_done
     ctypedef struct cure_labeling:
         double scale
         const int32_t *labels
@@ -48,6 +53,8 @@ cdef extern from "cure.h" nogil:
     cure_status cure_group_rows(const double *, size_t, size_t, int32_t *, int32_t *, size_t *,
                                 cure_watch *)
     size_t cure_normalize_rows(const double *, size_t, size_t, double *)
+
+    cure_status cure_interleave(cure_part *, size_t, size_t, double *, size_t *, cure_watch *)
 
     cure_status cure_merger_start(cure_merger **, cure_space, cure_rules, cure_vector_path,
                                   const cure_clusters *, cure_watch *)

@@ -1,7 +1,9 @@
+from collections.abc import Sequence
 from threading import Event
 
 from cure.arrays import Floats, Labels, Mask
 from cure.clusters import Clusters, Rules
+from cure.head_start import Claim
 from cure.neighbors import NeighborLists
 
 MAX_GRID_FEATURES: int
@@ -19,8 +21,11 @@ def group_rows(rows: Floats) -> tuple[Labels, Labels]:
 def normalize_rows(rows: Floats) -> Floats:
     """Scale rows to length 1, stopping before the first that is zero or not finite."""
 
-def label_leaves(merges: Floats, n_leaves: int, undone: Mask | None = None) -> Labels:
-    """Number the leaves' clusters, oldest first, after all merges that build on no undone one."""
+def label_nodes(merges: Floats, n_leaves: int, undone: Mask | None = None) -> Labels:
+    """Number each node's cluster, oldest first, after all merges that build on no undone one."""
+
+def interleave(parts: Sequence[Claim], n_leaves: int) -> Floats:
+    """Order the merges of parts that never met as one run would, and complete their `nodes`."""
 
 class Merger:
     def __init__(self, clusters: Clusters, rules: Rules) -> None: ...
@@ -28,8 +33,8 @@ class Merger:
         """Find the closest neighbours of one share of the clusters. All shares precede advance."""
     def borrow(self, lists: NeighborLists) -> None:
         """Instead of preparing, take the neighbours of the starting points from their lists."""
-    def advance(self, n_clusters: int, max_height: float) -> Floats:
-        """Merge down to `n_clusters` or up to `max_height`, and return all merges so far."""
+    def advance(self, n_clusters: int, max_gap: float) -> Floats:
+        """Merge down to `n_clusters` or up to `max_gap`, and return all merges so far."""
     def read(self) -> tuple[Labels, Floats, Labels, Floats]:
         """Return the fields of the live Clusters."""
 

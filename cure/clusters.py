@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from cure import _core
-from cure.arrays import Floats, Labels, Mask
+from cure.arrays import Floats, Indices, Labels
 from cure.execution import SERIAL, Execution
 from cure.neighbors import NeighborLists, list_neighbors
 from cure.validation import check_choice, check_integer, check_number
@@ -39,6 +39,12 @@ class Rules:
             p,
         )
 
+    def gap_of(self, distance: float) -> float:
+        return distance * distance if self.p == 2 else distance
+
+    def distance_of(self, gap: float) -> float:
+        return math.sqrt(gap) if self.p == 2 else gap
+
 
 @dataclass(frozen=True)
 class Clusters:
@@ -68,23 +74,24 @@ class Clusters:
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def select(self, kept: Mask) -> "Clusters":
-        members = self.members.compress(kept.repeat(self.n_members), axis=0)
-        means = self.means.compress(kept, axis=0)
-        return Clusters(self.sizes[kept], means, self.n_members[kept], members)
+    def take(self, order: Indices) -> "Clusters":
+        n_members = self.n_members[order]
+        moves = np.cumsum(self.n_members)[order] - np.cumsum(n_members)
+        members = self.members.take(np.arange(n_members.sum()) + moves.repeat(n_members), axis=0)
+        return Clusters(self.sizes[order], self.means.take(order, axis=0), n_members, members)
 
 
 def agglomerate(
     clusters: Clusters,
     rules: Rules,
     n_clusters: int = 1,
-    max_height: float = math.inf,
+    max_gap: float = math.inf,
     execution: Execution = SERIAL,
 ) -> tuple[Floats, Callable[[], Clusters]]:
-    """Merge until `n_clusters` are left or the closest pair is more than `max_height` apart.
+    """Merge until `n_clusters` are left or the closest pair is more than `max_gap` apart.
 
-    Return the merges, as rows of a linkage matrix over `clusters`, and a function that gives the
-    clusters that are left.
+    Return the merges, as rows of a linkage matrix over `clusters` with gaps for heights, and a
+    function that gives the clusters that are left. A gap is a distance, squared if p is 2.
     """
     merger = _core.Merger(clusters, rules)
     n_merges = max(0, len(clusters) - n_clusters)
@@ -94,9 +101,19 @@ def agglomerate(
         n_steps = _PROGRESS_STEPS if execution.verbose else 1
         for step in range(1, n_steps + 1):
             n_done = len(merges)
-            merges = merger.advance(len(clusters) - n_merges * step // n_steps, max_height)
+            merges = merger.advance(len(clusters) - n_merges * step // n_steps, max_gap)
             add_progress(len(merges) - n_done)
     return merges, lambda: Clusters(*merger.read())
+
+
+def agglomerate_in_stages(
+    clusters: Clusters, rules: Rules, max_gaps: Sequence[float]
+) -> list[tuple[Floats, Clusters]]:
+    """Give the merges so far and the clusters that are left at each of some rising gaps."""
+    merger = _core.Merger(clusters, rules)
+    _prepare(merger, clusters, rules.p, SERIAL)
+    del clusters  # The core has its own copy.
+    return [(merger.advance(1, max_gap), Clusters(*merger.read())) for max_gap in max_gaps]
 
 
 def _prepare(merger: _core.Merger, clusters: Clusters, p: float, execution: Execution) -> None:

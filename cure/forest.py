@@ -56,35 +56,43 @@ class Forest:
     def select(self, kept: Mask) -> Self:
         if kept.all():
             return self
-        return replace(self, clusters=self.clusters.select(kept), roots=self.roots[kept])
+        return replace(
+            self, clusters=self.clusters.take(np.flatnonzero(kept)), roots=self.roots[kept]
+        )
 
     def grow(
-        self, rules: Rules, n_clusters: int, max_height: float, execution: Execution = SERIAL
+        self, rules: Rules, n_clusters: int, max_gap: float, execution: Execution = SERIAL
     ) -> Self:
-        """Merge until `n_clusters` are left or the closest pair is more than `max_height` apart."""
+        """Merge until `n_clusters` are left or the closest pair is more than `max_gap` apart."""
         if len(self) <= n_clusters:
             return self
-        merges, read = agglomerate(self.clusters, rules, n_clusters, max_height, execution)
-        is_root = np.ones(len(self) + len(merges), bool)
-        is_root[merges[:, :2].astype(np.intp)] = False
-        roots = self._nodes(len(merges))[is_root]
-        return replace(self, merges=self._followed_by(merges), clusters=read(), roots=roots)
+        merges, read = agglomerate(self.clusters, rules, n_clusters, max_gap, execution)
+        roots = self._nodes(len(merges))[find_roots(len(self), merges)]
+        return replace(self, merges=self.followed_by(merges), clusters=read(), roots=roots)
 
     def finish(
-        self, rules: Rules, max_height: float = math.inf, execution: Execution = SERIAL
+        self, rules: Rules, max_gap: float = math.inf, execution: Execution = SERIAL
     ) -> Floats:
-        """Merge to the end, or up to `max_height`, and return all merges."""
+        """Merge to the end, or up to `max_gap`, and return all merges."""
         if len(self) <= 1:
             return self.merges
-        return self._followed_by(agglomerate(self.clusters, rules, 1, max_height, execution)[0])
+        return self.followed_by(agglomerate(self.clusters, rules, 1, max_gap, execution)[0])
 
     def _nodes(self, n_merges: int) -> Indices:
         """Translate the core's numbering, which starts afresh on each run, to ours."""
         first_new = self.n_leaves + len(self.merges)
         return np.concatenate([self.roots, np.arange(first_new, first_new + n_merges)])
 
-    def _followed_by(self, merges: Floats) -> Floats:
+    def followed_by(self, merges: Floats) -> Floats:
+        """Return all merges, given later ones that number the clusters from 0."""
         if len(self) == self.n_leaves and np.array_equal(self.roots, np.arange(len(self))):
             return merges
         merges[:, :2] = self._nodes(len(merges))[merges[:, :2].astype(np.intp)]
         return np.concatenate([self.merges, merges])
+
+
+def find_roots(n_leaves: int, merges: Floats) -> Indices:
+    """Return the nodes that never merged, oldest first."""
+    is_root = np.ones(n_leaves + len(merges), bool)
+    is_root[merges[:, :2].astype(np.intp)] = False
+    return np.flatnonzero(is_root)

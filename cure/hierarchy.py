@@ -1,5 +1,6 @@
 """The exact tree of all rows, and flat clusters from it."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from cure.arrays import Floats, Labels, Mask
 from cure.clusters import Rules
 from cure.execution import Execution
 from cure.forest import Forest
+from cure.head_start import head_start
 from cure.metrics import metric_named
 from cure.outliers import Growth, rank_by_size
 from cure.points import Points, check_tree_size
@@ -46,7 +48,8 @@ def linkage(
     rules = Rules.checked(n_representatives, shrink, scatter_from, measure.p)
     execution = Execution.from_options(n_jobs, verbose)
     points = Points.from_rows(read_all_rows(X, check_tree_size), measure)
-    merges = _merge_identical_rows(points).finish(rules, execution=execution)
+    forest = head_start(points, rules, math.inf, execution) or Forest.of_points(points)
+    merges = _merge_identical_rows(points).followed_by(forest.finish(rules, execution=execution))
     merges[:, 2] = points.to_heights(merges[:, 2])
     return merges
 

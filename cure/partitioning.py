@@ -10,6 +10,7 @@ from cure.arrays import Floats
 from cure.clusters import Rules
 from cure.execution import SERIAL, Execution
 from cure.forest import Forest
+from cure.head_start import head_start
 from cure.neighbors import NeighborLists
 from cure.outliers import drop_small_clusters
 from cure.points import Points
@@ -33,6 +34,8 @@ def grow_trees(
         whole = Forest.of_points(points, lists)
         if any(prune_sizes):
             whole = plan.grow_to_phase_one(whole, execution)
+        else:
+            whole = head_start(points, rules, plan.max_gap, execution) or whole
         for prune_size in prune_sizes:
             yield plan.second_pass(whole, prune_size, execution)
         return
@@ -58,9 +61,9 @@ class _Plan:
 
     def __post_init__(self) -> None:
         self.fewest = self.settings.n_clusters or 1
-        self.max_height = self.points.core_threshold(self.settings.distance_threshold)
-        self.max_partition_height = min(
-            self.max_height, self.points.core_threshold(self.settings.partition_threshold)
+        self.max_gap = self.points.core_threshold(self.settings.distance_threshold)
+        self.max_partition_gap = min(
+            self.max_gap, self.points.core_threshold(self.settings.partition_threshold)
         )
 
     def phase_one_count(self, n_points: int) -> int:
@@ -73,24 +76,16 @@ class _Plan:
             reduced = math.ceil(len(part) / self.settings.partition_reduction)
             target = max(reduced, _SPARE_FACTOR * self.fewest)
             if prune_size and (count := self.phase_one_count(len(part))) >= target:
-                part = part.grow(self.rules, count, self.max_partition_height)
+                part = part.grow(self.rules, count, self.max_partition_gap)
                 if len(part) <= count:
                     part = drop_small_clusters(part, prune_size)
-            return part.grow(self.rules, target, self.max_partition_height)
+            return part.grow(self.rules, target, self.max_partition_gap)
 
-        survivors = []
-        with (
-            execution.progress("partitions", len(parts), "partitions") as add_progress,
-            execution.results(reduce, parts) as results,
-        ):
-            for part in results:
-                survivors.append(part)
-                add_progress(1)
-        return survivors
+        return execution.map(reduce, parts, "partitions")
 
     def grow_to_phase_one(self, forest: Forest, execution: Execution) -> Forest:
         count = self.phase_one_count(len(self.points))
-        return forest.grow(self.rules, count, self.max_height, execution)
+        return forest.grow(self.rules, count, self.max_gap, execution)
 
     def second_pass(self, forest: Forest, prune_size: int, execution: Execution) -> Floats:
         # Partitions that stopped short of phase 1 still hold their small clusters.
@@ -98,4 +93,4 @@ class _Plan:
             forest = self.grow_to_phase_one(forest, execution)
             if len(forest) <= self.phase_one_count(len(self.points)):
                 forest = drop_small_clusters(forest, prune_size)
-        return forest.finish(self.rules, self.max_height, execution)
+        return forest.finish(self.rules, self.max_gap, execution)

@@ -62,19 +62,20 @@ class Points:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def to_heights(self, distances: Floats) -> Floats:
-        """Convert the core's distances to the user's, which must fit in float64."""
-        heights = self._unscale(distances)
+    def to_heights(self, gaps: Floats) -> Floats:
+        """Convert the core's gaps to the user's distances, which must fit in float64."""
+        heights = self._unscale(gaps)
         if not np.isfinite(heights).all():
             raise ValueError("The range of values is too wide: some distances overflow float64.")
         return heights
 
-    def _unscale(self, distances: Floats) -> Floats:
+    def _unscale(self, gaps: Floats) -> Floats:
+        distances = np.sqrt(gaps) if self.metric.p == 2 else gaps
         with np.errstate(over="ignore", under="ignore"):
             return self.metric.from_core(distances / self.scale)
 
     def core_threshold(self, threshold: float | None) -> float:
-        """Return the largest distance in the core whose height is at most `threshold`.
+        """Return the largest gap whose height is at most `threshold`.
 
         Searching, not inverting, lets a height copied from a tree work as a threshold exactly.
         """

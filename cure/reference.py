@@ -29,7 +29,7 @@ from cure.points import Points, check_tree_size
 from cure.sources.arrays import read_all_rows
 
 _Point: TypeAlias = tuple[float, ...]
-_Merge: TypeAlias = tuple[int, int, float, int]  # Older cluster, younger cluster, height, size.
+_Merge: TypeAlias = tuple[int, int, float, int]  # Older cluster, younger cluster, gap, size.
 
 
 @dataclass(eq=False)
@@ -80,7 +80,7 @@ class _Heap:
 
 
 def _cluster(
-    clusters: list[_Cluster], rules: Rules, n_clusters: int, max_height: float, heap: _Heap
+    clusters: list[_Cluster], rules: Rules, n_clusters: int, max_gap: float, heap: _Heap
 ) -> Iterator[_Merge]:
     """Yield the merges. The clusters that are left stay in the heap, which starts empty."""
     for u in clusters:
@@ -89,9 +89,8 @@ def _cluster(
 
     birth = len(clusters)
     while len(heap) > n_clusters:
-        gap, u, v = heap.closest_pair()
-        height = math.sqrt(gap) if rules.p == 2 else gap
-        if height > max_height:
+        least_gap, u, v = heap.closest_pair()
+        if least_gap > max_gap:
             return
         heap.delete(u)
         heap.delete(v)
@@ -108,7 +107,7 @@ def _cluster(
                 _find_closest(x, [*heap, w], rules.p)
                 heap.relocate(x)
         heap.insert(w)
-        yield u.birth, v.birth, height, w.size
+        yield u.birth, v.birth, least_gap, w.size
 
 
 def _find_closest(u: _Cluster, oldest_first: Iterable[_Cluster], p: float) -> None:
@@ -191,13 +190,13 @@ def agglomerate(
     clusters: Clusters,
     rules: Rules,
     n_clusters: int = 1,
-    max_height: float = math.inf,
+    max_gap: float = math.inf,
     execution: Execution = SERIAL,
 ) -> tuple[Floats, Callable[[], Clusters]]:
     """Do what `cure.clusters.agglomerate` does, on one thread."""
     heap, merges = _Heap(), []
     with execution.progress("merging", max(0, len(clusters) - n_clusters), "merges") as add:
-        for merge in _cluster(_unpack(clusters, rules), rules, n_clusters, max_height, heap):
+        for merge in _cluster(_unpack(clusters, rules), rules, n_clusters, max_gap, heap):
             merges.append(merge)
             add(1)
     return _as_matrix(merges), lambda: _pack(list(heap))
@@ -228,9 +227,9 @@ def linkage(
 
     weights = np.array([len(same) for same in copies.values()], np.int32)
     points = Clusters.of_points(np.array(list(copies)), weights)
-    for older, younger, height, size in agglomerate(points, rules, execution=execution)[0].tolist():
+    for older, younger, gap, size in agglomerate(points, rules, execution=execution)[0].tolist():
         nodes.append(len(rows) + len(merges))
-        merges.append((nodes[int(older)], nodes[int(younger)], height, size))
+        merges.append((nodes[int(older)], nodes[int(younger)], gap, size))
 
     tree = _as_matrix(merges)
     tree[:, 2] = scaling.to_heights(tree[:, 2])

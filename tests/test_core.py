@@ -128,11 +128,11 @@ def test_linkage_in_each_named_metric(rng, metric, scatter_from):
 
 @settings(max_examples=100)
 @given(rows_of([50, 20, 2], st.integers(1, 4)), any_rules, st.integers(1, 30), st.data())
-def test_stopping_at_a_count_or_a_height(X, rules, n_clusters, data):
+def test_stopping_at_a_count_or_a_gap(X, rules, n_clusters, data):
     start = weighted_points(X)
-    height = data.draw(st.sampled_from([math.inf, 0, *agglomerate(start, rules)[0][:, 2]]))
-    max_height = data.draw(st.sampled_from([height, math.nextafter(height, 0)]))
-    assert_agglomeration_is_exact(start, rules, n_clusters, max_height)
+    gap = data.draw(st.sampled_from([math.inf, 0, *agglomerate(start, rules)[0][:, 2]]))
+    max_gap = data.draw(st.sampled_from([gap, math.nextafter(gap, 0)]))
+    assert_agglomeration_is_exact(start, rules, n_clusters, max_gap)
 
 
 @settings(max_examples=100)
@@ -140,7 +140,7 @@ def test_stopping_at_a_count_or_a_height(X, rules, n_clusters, data):
 def test_starting_from_clusters(X, earlier_rules, rules, n_clusters, seed):
     start = agglomerate(weighted_points(X), earlier_rules, n_clusters)[1]()
     kept = np.random.default_rng(seed).permutation(len(start)) % 4 < 3
-    assert_agglomeration_is_exact(start.select(kept), rules, 1 + seed % 2)
+    assert_agglomeration_is_exact(start.take(np.flatnonzero(kept)), rules, 1 + seed % 2)
 
 
 @pytest.mark.parametrize(

@@ -74,12 +74,12 @@ def test_what_a_cluster_remembers(rng, scatter_from, n_members):
 
 
 @pytest.mark.parametrize(
-    ("n_clusters", "max_height", "sizes"),
-    [(9, math.inf, [1, 1, 1, 1]), (3, math.inf, [1, 1, 2]), (1, 2, [1, 3]), (1, 1.99, [1, 1, 2])],
+    ("n_clusters", "max_gap", "sizes"),
+    [(9, math.inf, [1, 1, 1, 1]), (3, math.inf, [1, 1, 2]), (1, 4, [1, 3]), (1, 3.99, [1, 1, 2])],
 )
-def test_stopping(n_clusters, max_height, sizes):
+def test_stopping(n_clusters, max_gap, sizes):
     start, rules = clusters_of([[0], [1], [3], [7]]), Rules(10, 0, "members", 2)
-    merges, read = reference.agglomerate(start, rules, n_clusters, max_height)
+    merges, read = reference.agglomerate(start, rules, n_clusters, max_gap)
     assert read().sizes.tolist() == sizes
     assert merges.shape == (4 - len(sizes), 4)
 

@@ -27,7 +27,7 @@ static cure_clusters read_clusters(const cure_merger *merger, size_t n_features)
 
 /* Replaces `clusters` by those that are left. */
 static cure_status merge(run *current, const problem *task, cure_clusters *clusters,
-                         size_t n_clusters, double max_height, double *merges) {
+                         size_t n_clusters, double max_gap, double *merges) {
     cure_merger *merger;
     cure_watch *watch = &current->watch;
     cure_status status =
@@ -40,7 +40,7 @@ static cure_status merge(run *current, const problem *task, cure_clusters *clust
     /* The first advance stops early, so that the second has to resume. */
     if (status == CURE_OK) status = cure_merger_advance(merger, n_clusters, 0, merges, watch);
     if (status == CURE_OK) {
-        status = cure_merger_advance(merger, n_clusters, max_height, merges, watch);
+        status = cure_merger_advance(merger, n_clusters, max_gap, merges, watch);
     }
     if (status == CURE_OK) *clusters = read_clusters(merger, task->space.n_features);
     cure_merger_free(merger);
@@ -112,9 +112,9 @@ cure_status fuzz_merging(run *current) {
         if (status != CURE_OK) return status;
     }
     double *legs = buffer(count - 1, 4 * sizeof(double));
-    double pause_height = pause_merge + 1 < count ? whole[4 * pause_merge + 2] : INFINITY;
+    double pause_gap = pause_merge + 1 < count ? whole[4 * pause_merge + 2] : INFINITY;
     left = points;
-    status = merge(current, &task, &left, pause_count, pause_height, legs);
+    status = merge(current, &task, &left, pause_count, pause_gap, legs);
     if (status != CURE_OK) return status;
     assert(!memcmp(legs, whole, (count - left.count) * 4 * sizeof(double)));
     check_labels(&points, legs, &left);

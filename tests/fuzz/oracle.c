@@ -102,7 +102,7 @@ static void check_merge(cure_space space, const cluster *nodes, size_t n_born, s
                         const double *gaps, const double *merge) {
     size_t older = (size_t)merge[0], younger = (size_t)merge[1], chosen = younger * n_nodes + older;
     assert(older < younger && younger < n_born && nodes[older].size && nodes[younger].size);
-    assert(merge[2] == distance_of(space, gaps[chosen]));
+    assert(merge[2] == gaps[chosen]);
     assert(merge[3] == nodes[older].size + nodes[younger].size);
     for (size_t u = 0; u < n_born; u++) {
         for (size_t v = 0, pair = u * n_nodes; nodes[u].size && v < u; v++, pair++) {
