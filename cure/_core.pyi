@@ -15,6 +15,9 @@ def use_vector_path(name: str) -> None:
 def stop_this_thread_on(event: Event) -> None:
     """Once the event is set, this thread's calls into the core raise CancelledError."""
 
+def raise_if_stopped() -> None:
+    """Raise as a call into the core would. For long loops in Python."""
+
 def group_rows(rows: Floats) -> tuple[Labels, Labels]:
     """Number the distinct rows. Return each row's number, and each number's first row."""
 

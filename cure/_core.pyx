@@ -46,7 +46,7 @@ cdef class Watch:
             raise error
 
 
-cdef raise_if_stopped():
+cpdef raise_if_stopped():
     PyErr_CheckSignals()
     stop = getattr(this_thread, "stop", None)
     if stop is not None and stop.is_set():

@@ -2,11 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 from uuid import uuid4
+
+Block = TypeVar("Block")
 
 
 def check_writable(path: str | os.PathLike[str]) -> Path:
@@ -21,6 +24,14 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
     if target.exists() and not os.access(target, os.W_OK):  # Renaming would not mind.
         raise PermissionError(f"Cannot write to {path}: it is read-only.")
     return target
+
+
+def saving_each(blocks: Iterable[Block], file: BinaryIO) -> Iterator[Block]:
+    """Have the system start saving each block once it is written, so the end need not wait."""
+    for block in blocks:
+        yield block
+        if sys.platform == "linux":
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 @contextmanager

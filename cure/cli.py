@@ -12,7 +12,7 @@ from typing import cast
 
 from cure import pipeline
 from cure.arrays import Labels
-from cure.atomic import replacing
+from cure.atomic import replacing, saving_each
 from cure.demo import run_demo
 from cure.execution import Execution
 from cure.flags import build_parser, read_parameters
@@ -85,7 +85,8 @@ def _label_files(arguments: Namespace) -> None:
         with closing(source.label_blocks(model, execution)) as blocks:
             counted = map(tally.count, blocks)
             if write_labels:
-                write_labels(counted, drafts.enter_context(replacing(arguments.output)))
+                file = drafts.enter_context(replacing(arguments.output))
+                write_labels(saving_each(counted, file), file)
             else:
                 is_complete = _print_labels(counted)
         if write_picture:

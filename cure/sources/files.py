@@ -1,5 +1,6 @@
 """Rows in files, which are read once to sample and once to label."""
 
+import math
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -8,13 +9,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cure.arrays import Floats, Labels
+from cure import _core
+from cure.arrays import Floats, Indices, Labels
 from cure.execution import SERIAL, Execution
 from cure.sampling import Sample, sample_blocks, sample_indices
 from cure.sources.arrays import ArrayRows, Names
 from cure.sources.base import Result, Source
-from cure.tables.ahead import read_blocks
-from cure.tables.base import naming
+from cure.tables.ahead import MOST_THREADS, read_blocks
+from cure.tables.base import TableFile, naming
 from cure.tables.table import PathLike, Table
 
 if TYPE_CHECKING:
@@ -65,13 +67,24 @@ class FileSource(Source):
         indices = sample_indices(self.count_rows(), size, seed)
         starts = np.cumsum([0, *self._counts])
         shares = np.split(indices, np.searchsorted(indices, starts[1:-1]))
-        parts = []
+        readers = Execution(min(execution.n_threads, MOST_THREADS))
+        stretches = [
+            (file, stretch - start)
+            for file, start, share in zip(self.files, starts, shares, strict=False)
+            for stretch in np.array_split(share, math.ceil(readers.n_threads / len(self.files)))
+            if len(stretch)
+        ]
         with execution.progress("sampling", len(indices), "rows") as add_progress:
-            for file, start, share in zip(self.files, starts, shares, strict=False):
-                for rows in file.take(share - start) if len(share) else ():
+
+            def fetch(stretch: tuple[TableFile, Indices]) -> Floats:
+                parts = []
+                for rows in TableFile.take(*stretch):
+                    _core.raise_if_stopped()
                     parts.append(rows)
                     add_progress(len(rows))
-        return Sample(indices, np.concatenate(parts), self.count_rows())
+                return np.concatenate(parts)
+
+            return Sample(indices, np.concatenate(readers.map(fetch, stretches)), self.count_rows())
 
     def _scan(
         self, task: Callable[[Floats, int], Result], execution: Execution, step: str

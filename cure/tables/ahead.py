@@ -11,13 +11,13 @@ from cure.arrays import Floats
 from cure.execution import await_result
 from cure.tables.base import BLOCK_VALUES, Job, TableFile
 
-_MOST_THREADS = 4  # Each holds a block, and one thread that reads the file cannot feed more.
+MOST_THREADS = 4  # Each holds a block, and one thread that reads the file cannot feed more.
 
 
 def read_blocks(files: Sequence[TableFile], n_threads: int = 1) -> Generator[Floats, None, None]:
     """Yield the rows of the files in blocks, none empty. Close it to end the threads early."""
     jobs = (job for file in files for job in file.jobs())
-    with closing(jobs), closing(_run(jobs, min(n_threads, _MOST_THREADS))) as blocks:
+    with closing(jobs), closing(_run(jobs, min(n_threads, MOST_THREADS))) as blocks:
         yield from _join_small(blocks)
     for file in files:
         file.check_unchanged()

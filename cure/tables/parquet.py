@@ -40,19 +40,30 @@ class ParquetFile(TableFile):
 
     def _jobs(self) -> Iterator[Job]:
         watched = [c for c in self.left_out if holds_text(self._types[c]) and c not in self._index]
-        for first_row, batch in self._read_batches(self.chosen + watched):
+        for first_row, batch in self._read_batches(self.chosen + watched, self._count_block_rows()):
             yield partial(self._convert, batch, first_row, watched)
 
     def _take(self, indices: Indices) -> Iterator[Floats]:
-        for first_row, batch in self._read_batches(self.chosen):
+        """Read only the row groups from the first index to the last."""
+        with self._open() as file:
+            sizes = [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)]
+        starts = np.cumsum([0, *sizes])
+        first, last = np.searchsorted(starts, indices[[0, -1]], side="right") - 1
+        indices = indices - starts[first]
+        n_rows = max(1, self._count_block_rows() // 4)  # Batches that stay in the cache.
+        for first_row, batch in self._read_batches(self.chosen, n_rows, range(first, last + 1)):
             low, high = np.searchsorted(indices, [first_row, first_row + len(batch)])
             yield self._stack(batch, indices[low:high] - first_row)
+            if high == len(indices):
+                return
 
     def _open(self) -> pq.ParquetFile:
         return pq.ParquetFile(self.path, buffer_size=_BUFFER_BYTES, pre_buffer=False)
 
-    def _read_batches(self, columns: list[int]) -> Iterator[tuple[int, pa.RecordBatch]]:
-        first_row, n_rows = 0, self._count_block_rows()
+    def _read_batches(
+        self, columns: list[int], n_rows: int, row_groups: range | None = None
+    ) -> Iterator[tuple[int, pa.RecordBatch]]:
+        first_row = 0
         for column in columns:
             if self.names.count(self.names[column]) > 1:
                 raise ValueError(f"Several columns are named {self.describe(column)}.")
@@ -62,7 +73,7 @@ class ParquetFile(TableFile):
                 raise ValueError(f"Column {self.describe(column)} holds {kind}, not numbers.")
         names = [self.names[column] for column in columns]
         with self._open() as file:
-            for batch in file.iter_batches(n_rows, columns=names, use_threads=False):
+            for batch in file.iter_batches(n_rows, row_groups, names, use_threads=False):
                 yield first_row, batch
                 first_row += len(batch)
 

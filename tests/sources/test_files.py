@@ -4,6 +4,8 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -63,6 +65,18 @@ def test_the_sample_of_a_glob_is_that_of_its_array(suffixes, size, X, tmp_path):
     sample = open_files(tmp_path / "*").sample(size, 7, Execution(2))
     for found, expected in zip(sample, ArraySource(X).sample(size, 7, SERIAL), strict=True):
         assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("n_threads", [1, 2, 7])
+@pytest.mark.parametrize("size", [1, 3, 200, 3000])
+@pytest.mark.parametrize("splits", [[], [0, 1, 1, 1500, 2999, 3000], range(30, 3000, 30)])
+def test_threads_share_any_row_groups_when_sampling(splits, size, n_threads, X, tmp_path):
+    groups = [pa.table({"x": part[:, 0], "y": part[:, 1]}) for part in np.split(X, list(splits))]
+    with pq.ParquetWriter(tmp_path / "a.parquet", groups[0].schema) as writer:
+        for group in groups:
+            writer.write_table(group)
+    sample = open_files(tmp_path / "a.parquet").sample(size, 7, Execution(n_threads))
+    assert_array_equal(sample.rows, ArraySource(X).sample(size, 7, SERIAL).rows)
 
 
 @pytest.mark.parametrize("options", [{"sample_size": 0.1}, {"sample_size": None}])
