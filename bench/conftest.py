@@ -37,7 +37,7 @@ def race(benchmark, report):
         shown = f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"
         goals = [f"{goal:.3g}x" if goal else "" for goal in (must, aim)]
         report(work, f"{seconds:.3g} s", beside, f"{rival_seconds:.3g} s", shown, *goals)
-        assert ratio >= must
+        assert must is None or ratio >= must
 
     return run
 

@@ -112,6 +112,7 @@ def test_fit_file(benchmark, folder, kind):
         subprocess.run,
         args=(command,),
         kwargs={"check": True, "stderr": subprocess.DEVNULL},
+        setup=lambda: labels.unlink(missing_ok=True),  # Deleting old labels is not the work.
         rounds=ROUNDS,
         warmup_rounds=1,
     )

@@ -8,7 +8,7 @@ import fastcluster
 import numpy as np
 import pytest
 from genieclust import Genie
-from inputs import blobs, in_the_plane
+from inputs import blobs, embeddings, in_the_plane
 from peers import pyclustering_cure
 from pykdtree.kdtree import KDTree
 from sklearn.cluster import AgglomerativeClustering, KMeans, MiniBatchKMeans
@@ -17,6 +17,12 @@ import cure
 from cure.datasets import make_paper_shapes
 
 WIDE = [(20_000, 8), (20_000, 32), (10_000, 128)]
+# These have no groups that lie far apart, and too many dimensions for thin slabs.
+HARDER = {
+    "close blobs": lambda: blobs(50_000, 5),
+    "one Gaussian": lambda: blobs(10_000, 16, n_blobs=1),
+    "embeddings": lambda: embeddings(4000, 384),
+}
 LAYOUTS = ["lattice", "100 distinct points", "heavy tails", "random on a line", "even on a line"]
 
 
@@ -29,6 +35,13 @@ def linking_blobs(n_rows, n_features, **options):
 def test_linkage_beside_genie(race, shape):
     X, work, ours = linking_blobs(*shape)
     race(work, ours, "Genie", lambda: Genie(10).fit(X), must=1, aim=2)
+
+
+@pytest.mark.parametrize("case", HARDER)
+def test_harder_linkage_beside_genie(race, case):
+    X = HARDER[case]()
+    work = f"`linkage`, {case}, {len(X):,} x {X.shape[1]}"
+    race(work, partial(cure.linkage, X), "Genie", lambda: Genie(10).fit(X), must=None, aim=2)
 
 
 @pytest.mark.parametrize("shape", WIDE, ids=str)
