@@ -37,7 +37,8 @@ void cure_release(void *memory) {
     _aligned_free(memory);
 #else
 #ifdef __linux__
-    /* Or malloc would keep large blocks for the thread that freed them, which may have ended. */
+    /* Or malloc would keep large blocks for the thread that freed them, which may have ended.
+     * They start on a huge page. */
     size_t n_huge_pages = malloc_usable_size(memory) / HUGE_PAGE;
     if (n_huge_pages) madvise(memory, n_huge_pages * HUGE_PAGE, MADV_DONTNEED);
 #endif

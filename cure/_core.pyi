@@ -3,7 +3,6 @@ from threading import Event
 
 from cure.arrays import Floats, Labels, Mask
 from cure.clusters import Clusters, Rules
-from cure.head_start import Claim
 from cure.neighbors import NeighborLists
 
 MAX_GRID_FEATURES: int
@@ -24,11 +23,16 @@ def group_rows(rows: Floats) -> tuple[Labels, Labels]:
 def normalize_rows(rows: Floats) -> Floats:
     """Scale rows to length 1, stopping before the first that is zero or not finite."""
 
-def label_nodes(merges: Floats, n_leaves: int, undone: Mask | None = None) -> Labels:
-    """Number each node's cluster, oldest first, after all merges that build on no undone one."""
+def label_leaves(merges: Floats, n_leaves: int, undone: Mask | None = None) -> Labels:
+    """Number the leaves' clusters, oldest first, after all merges that build on no undone one."""
 
-def interleave(parts: Sequence[Claim], n_leaves: int) -> Floats:
-    """Order the merges of parts that never met as one run would, and complete their `nodes`."""
+def interleave(
+    parts: Sequence[tuple[Floats, Labels]], n_leaves: int
+) -> tuple[Floats, list[Labels]]:
+    """Order the merges of parts that never met as one run would. Also renumber each part's nodes.
+
+    A part is its merges and its leaves' numbers among all; -1 leaves their cluster out.
+    """
 
 class Merger:
     def __init__(self, clusters: Clusters, rules: Rules) -> None: ...

@@ -82,7 +82,7 @@ def normalize_rows(const double[:, ::1] rows):
     return unit_rows[:n_normalized]
 
 
-def label_nodes(const double[:, ::1] merges, size_t n_leaves, const uint8_t[::1] undone=None):
+def label_leaves(const double[:, ::1] merges, size_t n_leaves, const uint8_t[::1] undone=None):
     labels = np.empty(n_leaves + len(merges), np.int32)
     cdef int32_t[::1] view = labels
     cdef const double *first_merge = NULL
@@ -93,7 +93,7 @@ def label_nodes(const double[:, ::1] merges, size_t n_leaves, const uint8_t[::1]
             flags = &undone[0]
     with nogil:
         cure_label_nodes(first_merge, merges.shape[0], n_leaves, flags, &view[0])
-    return labels
+    return labels[:n_leaves]
 
 
 cdef cure_part view_part(const double[:, ::1] merges, int32_t[::1] nodes):
@@ -105,15 +105,16 @@ def interleave(parts, size_t n_leaves):
     cdef size_t n_parts = len(parts), n_merges = 0
     cdef uint8_t[::1] memory = np.empty(n_parts * sizeof(cure_part), np.uint8)
     cdef cure_part *views = <cure_part *>&memory[0]
-    for i, part in enumerate(parts):
-        views[i] = view_part(part.merges, part.nodes)
+    numbers = [np.pad(leaves, (0, len(own_merges))) for own_merges, leaves in parts]
+    for i, (own_merges, _) in enumerate(parts):
+        views[i] = view_part(own_merges, numbers[i])
     merges = np.empty((n_leaves, 4))
     cdef double[:, ::1] view = merges
     cdef Watch watch = Watch()
     with nogil:
         status = cure_interleave(views, n_parts, n_leaves, &view[0, 0], &n_merges, &watch.state)
     watch.check(status)
-    return merges[:n_merges]
+    return merges[:n_merges], numbers
 
 
 cdef cure_clusters view_clusters(const int32_t[::1] sizes, const double[:, ::1] means,

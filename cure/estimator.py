@@ -85,7 +85,8 @@ class CURE(ClusterMixin, BaseEstimator, Parameters):  # type: ignore[misc]
         """Cluster X: an array-like, DataFrame, memmap, path, `cure.Table` or Dask collection."""
         settings, execution = check_parameters(self), self._execution()
         source = open_source(X)
-        model = pipeline.fit(source, settings, execution)
+        with np.errstate(under="ignore"):  # A negligible column may underflow at any step.
+            model = pipeline.fit(source, settings, execution)
         self.labels_ = source.label(model, execution)
         self._adopt(model)
         return self

@@ -46,18 +46,19 @@ class Execution:
         most = 4 * self.n_threads if self.n_threads > 1 else 1  # Several each evens out the load.
         return max(1, min(most, n_values // _VALUES_PER_THREAD))
 
-    def map(
-        self, task: Callable[[Item], Result], items: Sequence[Item], step: str | None = None
+    def map(self, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        with self.results(task, items) as results:
+            return list(results)
+
+    def map_showing(
+        self, step: str, task: Callable[[Item], Result], items: Sequence[Item]
     ) -> list[Result]:
-        """Run the tasks, with a progress bar if the step has a name."""
+        """Map with a progress bar that counts the items."""
         done = []
-        with (
-            (self if step else SERIAL).progress(step or "", len(items), step or "") as add_progress,
-            self.results(task, items) as results,
-        ):
+        with self.progress(step, len(items), step) as add, self.results(task, items) as results:
             for result in results:
                 done.append(result)
-                add_progress(1)
+                add(1)
         return done
 
     @contextmanager

@@ -33,8 +33,7 @@ class Forest:
 
     @classmethod
     def of_some_points(cls, points: Points, leaves: Indices) -> Self:
-        clusters = Clusters.of_points(points.coordinates.take(leaves, 0), points.weights[leaves])
-        return cls(len(points), np.empty((0, 4)), clusters, leaves)
+        return cls(len(points), np.empty((0, 4)), points.take(leaves), leaves)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

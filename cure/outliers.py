@@ -48,8 +48,7 @@ class Growth:
         if undone is not None:
             flags = np.zeros(len(self._merges), bool)
             flags[undone] = True
-        n_leaves = len(self._weights)
-        labels = _core.label_nodes(self._merges[:moment], n_leaves, flags)[:n_leaves]
+        labels = _core.label_leaves(self._merges[:moment], len(self._weights), flags)
         is_large = np.bincount(labels, self._weights) >= min_size
         return np.where(is_large, np.cumsum(is_large) - 1, -1).astype(np.int32).take(labels)
 

@@ -81,7 +81,7 @@ class _Plan:
                     part = drop_small_clusters(part, prune_size)
             return part.grow(self.rules, target, self.max_partition_gap)
 
-        return execution.map(reduce, parts, "partitions")
+        return execution.map_showing("partitions", reduce, parts)
 
     def grow_to_phase_one(self, forest: Forest, execution: Execution) -> Forest:
         count = self.phase_one_count(len(self.points))

@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 
 from cure import _core
-from cure.arrays import Floats, Labels
+from cure.arrays import Floats, Indices, Labels
+from cure.clusters import Clusters
 from cure.metrics import Metric
 
 MAX_ROWS = 1_000_000_000  # In one tree: the core numbers its nodes with 32-bit integers.
@@ -61,6 +62,10 @@ class Points:
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    def take(self, leaves: Indices) -> Clusters:
+        """Return some of the points, each as a cluster."""
+        return Clusters.of_points(self.coordinates.take(leaves, axis=0), self.weights[leaves])
 
     def to_heights(self, gaps: Floats) -> Floats:
         """Convert the core's gaps to the user's distances, which must fit in float64."""

@@ -13,10 +13,10 @@ import cure
 from cure.clusters import SCATTER_SOURCES, Rules
 from cure.execution import SERIAL, Execution
 from cure.forest import Forest
-from cure.head_start import head_start, merge_regions
+from cure.head_start import divide, head_start, merge_regions
 from cure.metrics import metric_named
 from cure.points import Points
-from cure.regions import Division, Region, divide
+from cure.regions.base import Division, Region
 
 TWO_THREADS = Execution(2)
 DEFAULT_RULES = Rules(10, 0.3, "members", 2)
@@ -131,7 +131,7 @@ def test_a_lone_far_point_may_be_a_group(rng):
     ids=["no groups", "lattice"],
 )
 def test_hopeless_data_is_not_divided(rng, make):
-    assert divide(points_of(make(rng)).coordinates, DEFAULT_RULES, TWO_THREADS) is None
+    assert divide(points_of(make(rng)).coordinates, DEFAULT_RULES, math.inf, TWO_THREADS) is None
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -145,9 +145,33 @@ def test_linkage_with_repeated_rows_is_the_same_on_any_number_of_threads(
         assert_array_equal(cure.linkage(X, metric=metric, n_jobs=n_jobs), expected, strict=True)
 
 
-@pytest.mark.parametrize("threshold", [0, 0.002, 0.05])
+@pytest.mark.parametrize("threshold", [0.002, 0.005, 0.05])
 def test_regions_stop_at_a_threshold(rng, threshold):
     X = rng.random((40_000, 2))
     model = cure.CURE(None, distance_threshold=threshold, n_jobs=2).fit(X)
     expected = cure.cut(cure.linkage(X, n_jobs=1), distance_threshold=threshold)
     assert_array_equal(model.labels_, expected)
+
+
+@pytest.mark.parametrize("n_features", [1, 2])
+def test_many_threads_do_not_multiply_the_points(rng, n_features):
+    X = points_of(rng.random((400_000, n_features))).coordinates
+    division = divide(X, DEFAULT_RULES, math.inf, Execution(64))
+    assert sum(len(region.leaves) for region in division.regions) < 1.6 * len(X)
+
+
+def test_constant_columns_change_no_slab(rng):
+    X = points_of(rng.random((50_000, 2))).coordinates
+    plain, padded = (
+        divide(rows, DEFAULT_RULES, math.inf, TWO_THREADS)
+        for rows in (X, np.pad(X, [(0, 0), (3, 0)]))
+    )
+    assert_array_equal(plain.regions[0].leaves, padded.regions[0].leaves)
+
+
+@pytest.mark.parametrize("scales", [(1e150, 1e-305), (1e300, 1e-160)])
+def test_a_negligible_column_sets_off_no_floating_point_error(rng, scales):
+    X = rng.random((40_000, 2)) * scales
+    with np.errstate(all="raise"):
+        assert_array_equal(cure.linkage(X, n_jobs=2), cure.linkage(X, n_jobs=1))
+        assert cure.CURE(3, mark_outliers=True).fit(X).n_clusters_ == 3

@@ -77,8 +77,8 @@ class FileSource(Source):
         with execution.progress("sampling", len(indices), "rows") as add_progress:
 
             def fetch(stretch: tuple[TableFile, Indices]) -> Floats:
-                parts = []
-                for rows in TableFile.take(*stretch):
+                (file, wanted), parts = stretch, []
+                for rows in file.take(wanted):
                     _core.raise_if_stopped()
                     parts.append(rows)
                     add_progress(len(rows))
