@@ -31,14 +31,17 @@ CURE_INLINE unsigned lanes_at_most(lanes a, lanes b) {
     return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ);
 }
 
-CURE_INLINE lanes pairs_add_squared_difference(lanes total, lanes a, lanes b) {
+typedef __m512 pairs;
+
+CURE_INLINE pairs pairs_zero(void) { return _mm512_setzero_ps(); }
+
+CURE_INLINE pairs pairs_add_squared_difference(pairs total, lanes a, lanes b) {
     __m512 difference = _mm512_sub_ps(_mm512_castpd_ps(a), _mm512_castpd_ps(b));
-    return _mm512_castps_pd(_mm512_fmadd_ps(difference, difference, _mm512_castpd_ps(total)));
+    return _mm512_fmadd_ps(difference, difference, total);
 }
 
-CURE_INLINE lanes pairs_sum(lanes a) {
-    __m512 halves = _mm512_castpd_ps(a);
-    __m512 sums = _mm512_add_ps(halves, _mm512_movehdup_ps(halves));
+CURE_INLINE lanes pairs_sum(pairs a) {
+    __m512 sums = _mm512_add_ps(a, _mm512_movehdup_ps(a));
     return _mm512_cvtps_pd(_mm256_castsi256_ps(_mm512_cvtepi64_epi32(_mm512_castps_si512(sums))));
 }
 

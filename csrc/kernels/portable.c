@@ -122,14 +122,18 @@ CURE_INLINE double lanes_smallest(lanes a) {
     return part_smallest(smallest);
 }
 
-/* These two take each lane as a pair of floats, and may round differently on each path. */
+/* These take each lane as a pair of floats, and may round differently on each path. */
 
-CURE_INLINE lanes pairs_add_squared_difference(lanes total, lanes a, lanes b) {
+typedef lanes pairs;
+
+CURE_INLINE pairs pairs_zero(void) { return lanes_all(0); }
+
+CURE_INLINE pairs pairs_add_squared_difference(pairs total, lanes a, lanes b) {
     EACH_PART(part_add_squared_difference(total.at[i], a.at[i], b.at[i]));
 }
 
 /* The sum of a lane's two floats, as a double. */
-CURE_INLINE lanes pairs_sum(lanes a) { EACH_PART(part_sum_pairs(a.at[i])); }
+CURE_INLINE lanes pairs_sum(pairs a) { EACH_PART(part_sum_pairs(a.at[i])); }
 
 #define KERNELS_FOR cure_portable_kernels
 #include "specialise.h"

@@ -8,8 +8,8 @@ CURE_INLINE bool has_sketches(geometry space, const cure_kdtree *tree) {
 /* The gaps to `count` sketches side by side in a tile; `count` is a constant. */
 CURE_INLINE void sketched_gaps(size_t width, const double *tile, const double *sketches,
                                size_t count, lanes *gaps) {
-    lanes sums[AT_ONCE];
-    for (size_t j = 0; j < count; j++) sums[j] = lanes_all(0);
+    pairs sums[AT_ONCE];
+    for (size_t j = 0; j < count; j++) sums[j] = pairs_zero();
     for (size_t i = 0; i < width * CURE_LANES; i += CURE_LANES) {
         lanes values = lanes_load(tile + i);
         for (size_t j = 0; j < count; j++) {
@@ -37,7 +37,8 @@ CURE_INLINE lanes sketched_gaps_to_nearest(size_t width, const double *tile, con
  * This is the part of the margin that does not grow with the gap, for a tile of queries: the square
  * of both moves, 2^12 times over for its cross term with the gap, and a floor for underflow. */
 CURE_INLINE lanes sketch_slack(const cure_kdtree *tree, const double *sketches) {
-    lanes zero = lanes_all(0), squares = zero;
+    lanes zero = lanes_all(0);
+    pairs squares = pairs_zero();
     for (size_t i = 0; i < tree->sketch_width; i++) {
         squares =
             pairs_add_squared_difference(squares, lanes_load(sketches + i * CURE_LANES), zero);
