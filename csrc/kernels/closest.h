@@ -39,22 +39,33 @@ CURE_INLINE void offer_cluster(const cure_forest *forest, cluster_search *search
     search->gap = gap < search->gap ? gap : search->gap;
 }
 
-CURE_INLINE lanes gaps_to_searcher(geometry space, const cluster_search *search,
-                                   const double *tile) {
-    return gaps_to_nearest(space, tile, search->representatives, search->n_representatives,
-                           lanes_all(search->gap));
+/* Lane by lane, the least gap from the first `count` points of some tiles to any of `others`. */
+CURE_INLINE lanes least_gaps(geometry space, const double *tiles, size_t count,
+                             const double *others, size_t n_others, double limit) {
+    lanes least = lanes_all(INFINITY);
+    for (size_t tile = 0; tile < cure_tiles_for(count); tile++) {
+        lanes gaps = gaps_to_nearest(space, tiles + tile * CURE_LANES * space.n_features, others,
+                                     n_others, lanes_all(limit));
+        least = lanes_min(least, lanes_keep(gaps, cure_lanes_in_use(tile, count), INFINITY));
+    }
+    return least;
 }
 
 CURE_INLINE double gap_to_cluster(geometry space, const cure_forest *forest,
                                   const cluster_search *search, const cure_cluster *other,
                                   double *scratch_tile, cure_watch *watch) {
-    size_t count = cure_count_scattered(other, &forest->rules);
+    size_t count = cure_count_scattered(other, &forest->rules), n_own = search->n_representatives;
+    const double *own = search->representatives;
     lanes nearest = lanes_all(INFINITY);
-    for (size_t tile = 0; tile < cure_tiles_for(count); tile++) {
+    for (size_t tile = 0, left = count; tile < cure_tiles_for(count); tile++, left -= CURE_LANES) {
         shrink_tile(space, other, tile, forest->rules.shrink, scratch_tile);
-        lanes gaps = gaps_to_searcher(space, search, scratch_tile);
-        nearest = lanes_min(nearest, lanes_keep(gaps, cure_lanes_in_use(tile, count), INFINITY));
-        if (!cure_spend(watch, search->n_representatives * tile_work(space))) break;
+        size_t n_theirs = left < CURE_LANES ? left : CURE_LANES;
+        /* The side that fills the lanes better takes them, unless choosing is most of the work. */
+        lanes gaps = space.n_features != 2 && n_theirs * cure_tiles_for(n_own) < n_own
+                         ? least_gaps(space, own, n_own, scratch_tile, n_theirs, search->gap)
+                         : least_gaps(space, scratch_tile, n_theirs, own, n_own, search->gap);
+        nearest = lanes_min(nearest, gaps);
+        if (!cure_spend(watch, n_own * tile_work(space))) break;
     }
     return lanes_smallest(nearest);
 }
@@ -73,7 +84,8 @@ CURE_INLINE void search_leaf(geometry space, const cure_forest *forest, cluster_
         points &= passes_sieve(gaps, lanes_all(search->gap), lanes_all(search->slack));
     }
     if (points) {
-        lanes gaps = gaps_to_searcher(space, search, node);
+        lanes gaps = gaps_to_nearest(space, node, search->representatives,
+                                     search->n_representatives, lanes_all(search->gap));
         while (points &= lanes_at_most(gaps, lanes_all(search->gap))) {
             unsigned lane = smallest_lane(gaps, points);
             offer_cluster(forest, search, leaf * CURE_LANES + lane, lane_of(gaps, lane));
