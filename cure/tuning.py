@@ -21,7 +21,9 @@ from cure.judging import Judge
 from cure.outliers import cluster_sizes
 from cure.settings import Settings
 
-SHRINKS = (0.2, 0.05, 0.5, 0.0)  # In the order of trial; of equally good cuts, the first wins.
+# In the order of trial: the likeliest to settle the search, then the slowest first, so that threads
+# finish together. Of equally good cuts, the first wins.
+SHRINKS = (0.2, 0.0, 0.05, 0.5)
 
 _FINALISTS = 2  # Smoothing is dear, so only this many cuts of each shrink get it.
 # Uneven cuts find a loose cluster beside tight ones, but also more ways to fool the judge.
