@@ -61,6 +61,27 @@ static void check_labels(const cure_clusters *points, const double *merges,
     }
 }
 
+/* Dealing the clusters out to parts and interleaving them must bring their merges back. */
+static cure_status check_interleaving(run *current, size_t n_leaves, const double *merges,
+                                      size_t n_merges) {
+    size_t n_parts = draw(&current->input, 1, 5), n_nodes = n_leaves + n_merges, count;
+    int32_t *labels = buffer(n_nodes, sizeof *labels);
+    cure_label_nodes(merges, n_merges, n_leaves, NULL, labels);
+    cure_part *parts = buffer(n_parts, sizeof *parts);
+    for (size_t i = 0; i < n_parts; i++) {
+        parts[i] = (cure_part){merges, n_leaves, n_merges, buffer(n_nodes, sizeof(int32_t)), 0};
+        for (size_t leaf = 0; leaf < n_leaves; leaf++) {
+            parts[i].nodes[leaf] = (size_t)labels[leaf] % n_parts == i ? (int32_t)leaf : -1;
+        }
+    }
+    double *ordered = buffer(n_merges, 4 * sizeof(double));
+    cure_status status =
+        cure_interleave(parts, n_parts, n_leaves, ordered, &count, &current->watch);
+    if (status != CURE_OK) return status;
+    assert(count == n_merges && !memcmp(ordered, merges, n_merges * 4 * sizeof(double)));
+    return CURE_OK;
+}
+
 /* Undoing merges must leave the clusters that the other merges make by themselves. */
 static void check_undoing(input *from, size_t n_leaves, const double *merges) {
     size_t n_merges = n_leaves - 1, n_nodes = n_leaves + n_merges, rarity = draw(from, 0, 20);
@@ -118,6 +139,8 @@ cure_status fuzz_merging(run *current) {
     if (status != CURE_OK) return status;
     assert(!memcmp(legs, whole, (count - left.count) * 4 * sizeof(double)));
     check_labels(&points, legs, &left);
+    status = check_interleaving(current, count, legs, count - left.count);
+    if (status != CURE_OK) return status;
     status = merge(current, &task, &left, 1, INFINITY, legs + 4 * (count - left.count));
     if (status != CURE_OK) return status;
     for (size_t i = 0; i + 1 < count; i++) {
