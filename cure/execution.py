@@ -6,15 +6,14 @@ Threads live for one call, so a process can fork between calls and there is no g
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from threading import Event
 from typing import Self, TypeVar
 
-from cure import _core
 from cure.extras import needs_extra
+from cure.threads import Pool
 from cure.validation import check_flag, check_integer
 
 Item = TypeVar("Item")
@@ -22,7 +21,7 @@ Result = TypeVar("Result")
 
 # Starting threads costs about as much as searching for this many coordinates' neighbours.
 _VALUES_PER_THREAD = 8192
-# Thousands of futures at once set off the garbage collector, whose callbacks can swallow Ctrl-C.
+# Thousands of tasks at once set off the garbage collector, whose callbacks can swallow Ctrl-C.
 _QUEUED_PER_THREAD = 32
 
 
@@ -69,14 +68,9 @@ class Execution:
         if min(self.n_threads, len(items)) <= 1:
             yield map(task, items)
             return
-        stop = Event()
-        pool = ThreadPoolExecutor(self.n_threads, "cure", _core.stop_this_thread_on, (stop,))
-        try:
-            futures = (_submit(pool, task, item) for item in items)
-            yield _in_order(futures, _QUEUED_PER_THREAD * self.n_threads)
-        finally:
-            stop.set()
-            pool.shutdown(cancel_futures=True)
+        with Pool(self.n_threads) as pool:
+            pending = (pool.submit(partial(task, item)) for item in items)
+            yield _in_order(pending, _QUEUED_PER_THREAD * self.n_threads)
 
     @contextmanager
     def progress(
@@ -96,27 +90,11 @@ class Execution:
 SERIAL = Execution()
 
 
-def _submit(pool: ThreadPoolExecutor, task: Callable[[Item], Result], item: Item) -> Future[Result]:
-    try:
-        return pool.submit(task, item)
-    except RuntimeError as error:
-        if "can't start new thread" not in str(error):
-            raise
-        raise MemoryError("There is no room for another thread; lower n_jobs.") from error
-
-
-def _in_order(futures: Iterator[Future[Result]], n_ahead: int) -> Iterator[Result]:
-    queued = deque(islice(futures, n_ahead))
+def _in_order(pending: Iterator[Callable[[], Result]], n_ahead: int) -> Iterator[Result]:
+    queued = deque(islice(pending, n_ahead))
     while queued:
-        yield await_result(queued.popleft())
-        queued.extend(islice(futures, 1))
-
-
-def await_result(future: Future[Result]) -> Result:
-    # On Windows, only a wait with a timeout notices Ctrl-C.
-    while not future.done():
-        wait([future], timeout=0.05)
-    return future.result()
+        yield queued.popleft()()
+        queued.extend(islice(pending, 1))
 
 
 def _count_usable_cores() -> int:

@@ -1,10 +1,13 @@
 import math
+import sys
+import time
+import traceback
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from cure import _core, forest, reference
+from cure import _core, forest, reference, threads
 
 # The same examples on every run, however slow the machine. Fixtures may span a test's examples.
 settings.register_profile(
@@ -40,6 +43,24 @@ def on_reference():
             return function(*args)
 
     return call
+
+
+@pytest.fixture
+def assert_threads_ended():
+    """Give a check that no task still runs. An idle thread may take a moment longer to go."""
+
+    def count_in(function):
+        stacks = map(traceback.walk_stack, sys._current_frames().values())
+        return sum(frame.f_code is function.__code__ for stack in stacks for frame, _ in stack)
+
+    def check():
+        assert not count_in(threads._run)
+        deadline = time.monotonic() + 60
+        while count_in(threads.Pool._work):
+            assert time.monotonic() < deadline
+            time.sleep(0.001)
+
+    return check
 
 
 @pytest.fixture

@@ -29,10 +29,6 @@ def fit(seed=0):
     return CURE(5, sample_size=600, n_partitions=2, n_jobs=2, random_state=seed).fit(X)
 
 
-def our_threads():
-    return [thread for thread in threading.enumerate() if thread.name.startswith("cure")]
-
-
 def run_python(script, **variables):
     command = [sys.executable, "-P", "-c", script]
     env = os.environ | variables
@@ -45,7 +41,7 @@ def test_n_jobs_reads_as_in_scikit_learn(n_jobs, n_threads, monkeypatch):
     assert Execution.from_options(n_jobs, False).n_threads == n_threads
 
 
-def test_tasks_run_side_by_side_and_results_keep_their_order():
+def test_tasks_run_side_by_side_and_results_keep_their_order(assert_threads_ended):
     meeting = threading.Barrier(3, timeout=PATIENCE)
 
     def square(item):
@@ -53,7 +49,7 @@ def test_tasks_run_side_by_side_and_results_keep_their_order():
         return item**2
 
     assert Execution(3).map(square, range(6)) == [0, 1, 4, 9, 16, 25]
-    assert not our_threads()
+    assert_threads_ended()
 
 
 def test_a_long_list_of_tasks_is_queued_a_part_at_a_time():
@@ -64,7 +60,7 @@ def test_a_long_list_of_tasks_is_queued_a_part_at_a_time():
     assert Execution(2).map(abs, range(500)) == list(range(500))
 
 
-def test_a_failure_stops_the_other_tasks_inside_the_core():
+def test_a_failure_stops_the_other_tasks_inside_the_core(assert_threads_ended):
     has_started, stopped = threading.Event(), []
 
     def task(item):
@@ -81,16 +77,52 @@ def test_a_failure_stops_the_other_tasks_inside_the_core():
     with pytest.raises(KeyError, match="first"):
         Execution(2).map(task, [0, 1])
     assert stopped == [1]
-    assert not our_threads()
+    assert_threads_ended()
 
 
 def test_a_thread_that_cannot_start_is_a_memory_error(monkeypatch):
-    def refuse(thread):
+    def refuse(*_):
         raise RuntimeError("can't start new thread")
 
-    monkeypatch.setattr(threading.Thread, "start", refuse)
+    monkeypatch.setattr("_thread.start_new_thread", refuse)
     with pytest.raises(MemoryError, match="n_jobs"):
         Execution(2).map(abs, [0, 1])
+
+
+def test_an_interrupt_at_any_step_of_the_threading_comes_out_as_one():
+    script = """
+import itertools, sys
+from cure.execution import Execution
+
+for moment in itertools.count():
+    steps, raised = itertools.count(), []
+
+    def trace(frame, event, _):
+        if event in ("call", "line") and next(steps) == moment:
+            raised.append(True)
+            raise KeyboardInterrupt
+        return trace
+
+    sys.settrace(trace)
+    try:
+        Execution(2).map(abs, [1, 2, 3])
+    except KeyboardInterrupt:
+        assert Execution(2).map(abs, [-1, -2]) == [1, 2]
+        continue
+    sys.settrace(None)
+    break
+print(moment > 50, raised)
+"""
+    assert run_python(script) == ["True []"]
+
+
+def test_threads_left_open_do_not_hold_up_the_exit():
+    script = """
+from cure.execution import Execution
+block = Execution(2).results(abs, [-1, -2, -3])
+print(next(block.__enter__()))
+"""
+    assert run_python(script) == ["1"]
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +148,7 @@ def long_calls():
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="Sends a POSIX signal.")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize("name", ["linkage", "fit", "tuning", "partitions", "predict"])
-def test_ctrl_c_ends_a_call_with_its_threads(long_calls, name, n_jobs):
+def test_ctrl_c_ends_a_call_with_its_threads(long_calls, name, n_jobs, assert_threads_ended):
     expected = fit().labels_
     # A shell starts background jobs with SIGINT ignored.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -139,7 +171,7 @@ def test_ctrl_c_ends_a_call_with_its_threads(long_calls, name, n_jobs):
             timer.join()
         signal.signal(signal.SIGINT, handler)
     assert len(presses) == 1
-    assert not our_threads()
+    assert_threads_ended()
     assert_array_equal(fit().labels_, expected)
 
 
@@ -241,7 +273,7 @@ for call in (
 @without_sanitizer
 def test_nothing_leaks_over_a_thousand_fits():
     script = """
-import os, sys, threading
+import os, sys, time
 X = cure.datasets.make_paper_shapes(150)[0]
 bad = np.vstack([X, [[np.nan, 0]]])
 variants = [{}, {"n_partitions": 2}, {"mark_outliers": True}, {"metric": "cosine"}]
@@ -252,10 +284,11 @@ def use(n_fits):
         model = cure.CURE(3, n_jobs=2, **options, **variants[i % 4]).fit(X)
         assert "NaN" in outcome(lambda: model.predict(bad), 1 << 32)
     del model
+    time.sleep(0.5)  # Idle threads take a moment to go.
     gc.collect()
     with open("/proc/self/statm") as file:
         resident = int(file.read().split()[1]) * resource.getpagesize()
-    handles = len(os.listdir("/proc/self/fd")) + threading.active_count() + sys.getrefcount(X)
+    handles = len(os.listdir("/proc/self/fd")) + len(sys._current_frames()) + sys.getrefcount(X)
     return np.array([resident, sys.getallocatedblocks(), handles])
 
 before = use(200)

@@ -58,6 +58,7 @@ def output_of(tmp_path):
 )
 def test_ctrl_c_ends_the_call_and_its_threads(output_of, n_jobs, hours_of_work):
     error = output_of(f"""
+        import sys, time
         signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
         rows, timer = {hours_of_work}, threading.Timer(0.5, _thread.interrupt_main)
         timer.start()
@@ -65,7 +66,8 @@ def test_ctrl_c_ends_the_call_and_its_threads(output_of, n_jobs, hours_of_work):
             rows, n_representatives=9999, shrink=0, metric="minkowski", p=3, n_jobs={n_jobs}
         )
         timer.join()
-        assert threading.active_count() == 1
+        time.sleep(0.5)  # Idle threads take a moment to go; busy ones would take hours.
+        assert len(sys._current_frames()) == 1
         """)
     assert error == "KeyboardInterrupt()"
 

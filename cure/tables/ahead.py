@@ -1,15 +1,15 @@
 """Reading blocks in order, on threads that stay a little ahead of whoever uses them."""
 
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 
 from cure.arrays import Floats
-from cure.execution import await_result
 from cure.tables.base import BLOCK_VALUES, Job, TableFile
+from cure.threads import Pool
 
 MOST_THREADS = 4  # Each holds a block, and one thread that reads the file cannot feed more.
 
@@ -27,22 +27,19 @@ def _run(jobs: Iterator[Job], n_threads: int) -> Generator[Floats, None, None]:
     if n_threads == 1:
         yield from (job() for job in jobs)
         return
-    reader, workers = ThreadPoolExecutor(1, "cure"), ThreadPoolExecutor(n_threads, "cure")
-    pending: deque[Future[Floats | None]] = deque()
-    try:
+    pending: deque[Callable[[], Floats | None]] = deque()
+    with Pool(n_threads) as workers, Pool(1) as reader:
         while True:
             while len(pending) <= n_threads:
-                pending.append(workers.submit(_finish, reader.submit(lambda: next(jobs, None))))
-            if (block := await_result(pending.popleft())) is None:
+                next_job = reader.submit(lambda: next(jobs, None))
+                pending.append(workers.submit(partial(_finish, next_job)))
+            if (block := pending.popleft()()) is None:
                 return
             yield block
-    finally:
-        reader.shutdown(cancel_futures=True)
-        workers.shutdown(cancel_futures=True)
 
 
-def _finish(next_job: Future[Job | None]) -> Floats | None:
-    job = next_job.result()
+def _finish(next_job: Callable[[], Job | None]) -> Floats | None:
+    job = next_job()
     return job() if job else None
 
 

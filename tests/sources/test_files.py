@@ -1,5 +1,4 @@
 import os
-import threading
 import tracemalloc
 
 import numpy as np
@@ -110,13 +109,14 @@ def test_predict_matches_columns_by_name(suffix, X, tmp_path):
 
 @pytest.mark.parametrize("sample_size", [10, None])
 @pytest.mark.parametrize("suffix", FORMATS)
-def test_the_first_bad_cell_is_named_whether_sampled_or_not(suffix, sample_size, X, tmp_path):
+def test_the_first_bad_cell_is_named_whether_sampled_or_not(
+    suffix, sample_size, X, tmp_path, assert_threads_ended
+):
     X[[2001, 2900], 1] = np.inf
     place = "Line 2003" if suffix == "csv" else "Row 2001"
-    n_threads = threading.active_count()
     with pytest.raises(ValueError, match=rf"a\.{suffix}: {place}, column .*inf"):
         estimator(sample_size=sample_size, n_jobs=2).fit(save(X, tmp_path / f"a.{suffix}"))
-    assert threading.active_count() <= n_threads
+    assert_threads_ended()
 
 
 def test_a_row_that_the_metric_refuses_is_named(X, tmp_path):
@@ -156,16 +156,16 @@ def test_a_change_that_keeps_size_and_time_shows_in_the_count(text, tmp_path):
         list(source.scan(lambda rows, first_row: None))
 
 
-def test_an_interrupt_ends_the_threads(X, tmp_path, monkeypatch):
+def test_an_interrupt_ends_the_threads(X, tmp_path, monkeypatch, assert_threads_ended):
     def interrupt(*args):
         raise KeyboardInterrupt
 
-    model, n_threads = estimator(n_jobs=3).fit(X), threading.active_count()
+    model = estimator(n_jobs=3).fit(X)
     monkeypatch.setattr("cure.model.Model.label", interrupt)
     with pytest.raises(KeyboardInterrupt) as kept:  # Its traceback keeps the generators alive.
         model.predict(save(X, tmp_path / "a.csv"))
     assert kept.traceback
-    assert threading.active_count() <= n_threads
+    assert_threads_ended()
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
