@@ -98,8 +98,8 @@ static double gap_between_clusters(cure_space space, const cluster *u, const clu
 }
 
 /* `gaps` has a row of `n_nodes` for each cluster, with its gaps to the older ones. */
-static void check_merge(cure_space space, const cluster *nodes, size_t n_born, size_t n_nodes,
-                        const double *gaps, const double *merge) {
+static void check_merge(const cluster *nodes, size_t n_born, size_t n_nodes, const double *gaps,
+                        const double *merge) {
     size_t older = (size_t)merge[0], younger = (size_t)merge[1], chosen = younger * n_nodes + older;
     assert(older < younger && younger < n_born && nodes[older].size && nodes[younger].size);
     assert(merge[2] == gaps[chosen]);
@@ -129,7 +129,7 @@ void replay(cure_space space, cure_rules rules, const cure_clusters *points, con
             memcpy(u->mean, u->members[0], n_features * sizeof(double));
         } else {
             const double *merge = merges + 4 * (id - count);
-            check_merge(space, nodes, id, n_nodes, gaps, merge);
+            check_merge(nodes, id, n_nodes, gaps, merge);
             unite(space, &nodes[(size_t)merge[0]], &nodes[(size_t)merge[1]], u);
         }
         double *own_gaps = gaps + id * n_nodes;
