@@ -8,7 +8,7 @@
 #include "fuzz.h"
 #include "watch.h"
 
-enum { MOST_BUFFERS = 32 };
+enum { MOST_BUFFERS = 128 };
 static const size_t NEVER = SIZE_MAX;
 
 static void *buffers[MOST_BUFFERS];
