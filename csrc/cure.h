@@ -84,7 +84,7 @@ cure_status cure_merger_prepare(cure_merger *merger, size_t share, size_t n_shar
  * spare it most searches, and serve any number of mergers. */
 void cure_merger_borrow(cure_merger *merger, const cure_lists *lists);
 
-/* Merges until `n_clusters` are left or the closest pair is more than `max_gap` apart.
+/* Merges until `n_clusters` are left or the closest pair's gap is above `max_gap`.
  * Pairs merge in order of gap, then of the younger cluster's number, then of the older one's.
  * Merge i of the merger's life makes cluster count + i, and fills row i of `merges` with
  * (older cluster, younger cluster, gap, size). */

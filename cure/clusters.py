@@ -39,12 +39,6 @@ class Rules:
             p,
         )
 
-    def gap_of(self, distance: float) -> float:
-        return distance * distance if self.p == 2 else distance
-
-    def distance_of(self, gap: float) -> float:
-        return math.sqrt(gap) if self.p == 2 else gap
-
 
 @dataclass(frozen=True)
 class Clusters:
@@ -88,10 +82,10 @@ def agglomerate(
     max_gap: float = math.inf,
     execution: Execution = SERIAL,
 ) -> tuple[Floats, Callable[[], Clusters]]:
-    """Merge until `n_clusters` are left or the closest pair is more than `max_gap` apart.
+    """Merge until `n_clusters` are left or the closest pair's gap is above `max_gap`.
 
     Return the merges, as rows of a linkage matrix over `clusters` with gaps for heights, and a
-    function that gives the clusters that are left. A gap is a distance, squared if p is 2.
+    function that gives the clusters that are left.
     """
     merger = _core.Merger(clusters, rules)
     n_merges = max(0, len(clusters) - n_clusters)
@@ -117,7 +111,7 @@ def agglomerate_in_stages(
 
 
 def _prepare(merger: _core.Merger, clusters: Clusters, p: float, execution: Execution) -> None:
-    """Give each cluster its closest one: the part of the work that can use several threads."""
+    """Give each cluster its closest one, which unlike merging can use several threads."""
     n_features = clusters.means.shape[1]
     is_wide = len(clusters) > 1 and n_features >= _FEWEST_FEATURES_FOR_LISTS
     if clusters.lists:

@@ -7,6 +7,7 @@ import numpy as np
 
 from cure.arrays import Floats, Labels, Mask
 from cure.execution import Execution
+from cure.gaps import distance_of
 from cure.neighbors import NeighborLists, list_neighbors
 from cure.points import Points
 
@@ -34,7 +35,7 @@ class Neighborhoods:
 
     @cached_property
     def distances(self) -> Floats:
-        return np.sqrt(self.lists.gaps) if self.points.metric.p == 2 else self.lists.gaps
+        return distance_of(self.lists.gaps, self.points.metric.p)
 
     @cached_property
     def radii(self) -> Floats:

@@ -22,7 +22,7 @@ from cure.points import Points
 @dataclass(frozen=True)
 class Forest:
     n_leaves: int
-    merges: Floats
+    merges: Floats  # With gaps for heights.
     clusters: Clusters
     roots: Indices  # The node of each of `clusters`.
 
@@ -62,7 +62,7 @@ class Forest:
     def grow(
         self, rules: Rules, n_clusters: int, max_gap: float, execution: Execution = SERIAL
     ) -> Self:
-        """Merge until `n_clusters` are left or the closest pair is more than `max_gap` apart."""
+        """Merge until `n_clusters` are left or the closest pair's gap is above `max_gap`."""
         if len(self) <= n_clusters:
             return self
         merges, read = agglomerate(self.clusters, rules, n_clusters, max_gap, execution)

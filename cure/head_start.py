@@ -21,6 +21,7 @@ from cure.arrays import Floats, Indices, Labels
 from cure.clusters import Clusters, Rules, agglomerate_in_stages
 from cure.execution import Execution
 from cure.forest import Forest, find_roots
+from cure.gaps import distance_of, gap_of
 from cure.points import Points
 from cure.regions.base import Division, Region, find_extents
 from cure.regions.groups import find_groups
@@ -55,7 +56,7 @@ def divide(points: Floats, rules: Rules, max_gap: float, execution: Execution) -
         return None
     with np.errstate(under="ignore"):
         pilot = Pilot.run(points, rules)
-        if rules.distance_of(max_gap) < pilot.reach(0.5):  # Too few merges to repay a restart.
+        if distance_of(max_gap, rules.p) < pilot.reach(0.5):  # Too few merges to repay a restart.
             return None
         slabs = cut_slabs(points, pilot, execution.n_threads)
         return slabs or find_groups(points, pilot, execution)
@@ -66,7 +67,7 @@ def merge_regions(
 ) -> Forest | None:
     """Return the forest at the last stage on which the regions agree, if there is one."""
     regions, positions, reaches = division
-    max_gaps = [min(max_gap, rules.gap_of(float(reach) * _ROUNDING)) for reach in reaches]
+    max_gaps = [min(max_gap, gap_of(float(reach) * _ROUNDING, rules.p)) for reach in reaches]
 
     def grow(region: Region) -> list[tuple[Floats, Clusters]]:
         return agglomerate_in_stages(points.take(region.leaves), rules, max_gaps)

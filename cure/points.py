@@ -13,6 +13,7 @@ import numpy as np
 from cure import _core
 from cure.arrays import Floats, Indices, Labels
 from cure.clusters import Clusters
+from cure.gaps import distance_of
 from cure.metrics import Metric
 
 MAX_ROWS = 1_000_000_000  # In one tree: the core numbers its nodes with 32-bit integers.
@@ -75,9 +76,8 @@ class Points:
         return heights
 
     def _unscale(self, gaps: Floats) -> Floats:
-        distances = np.sqrt(gaps) if self.metric.p == 2 else gaps
         with np.errstate(over="ignore", under="ignore"):
-            return self.metric.from_core(distances / self.scale)
+            return self.metric.from_core(distance_of(gaps, self.metric.p) / self.scale)
 
     def core_threshold(self, threshold: float | None) -> float:
         """Return the largest gap whose height is at most `threshold`.

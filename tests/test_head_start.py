@@ -13,6 +13,7 @@ import cure
 from cure.clusters import SCATTER_SOURCES, Rules
 from cure.execution import SERIAL, Execution
 from cure.forest import Forest
+from cure.gaps import distance_of
 from cure.head_start import divide, head_start, merge_regions
 from cure.metrics import metric_named
 from cure.points import Points
@@ -69,7 +70,7 @@ def test_slabs_of_any_overlap_are_exact_or_declined():
         rng = np.random.default_rng(seed)
         points = points_of(LAYOUTS[layout](rng, 300, n_features), rules.p)
         gaps = rng.choice(Forest.of_points(points).finish(rules)[:, 2], 2)
-        reaches = sorted(1.02 * rules.distance_of(gap) for gap in gaps)
+        reaches = sorted(1.02 * distance_of(gap, rules.p) for gap in gaps)
         overlap_share = rng.choice([0, 0.03, 0.1, 0.2, 0.4])
         division = slabs_of(points, rng.integers(2, 6), overlap_share, reaches)
         forest = merge_regions(points, rules, math.inf, division, SERIAL)

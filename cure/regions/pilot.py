@@ -9,6 +9,7 @@ import numpy as np
 from cure import _core
 from cure.arrays import Floats, Labels
 from cure.clusters import Clusters, Rules, agglomerate
+from cure.gaps import distance_of, gap_of
 
 _POINTS_PER_PILOT_POINT = 128
 _FEWEST_POINTS = 256
@@ -36,8 +37,8 @@ class Pilot:
 
     def reach(self, share_left: float) -> float:
         """Guess the widest merge of all points. Its gap is never so small as to lose digits."""
-        gap = self._down_to(share_left)[:, 2].max() * self.rules.gap_of(self.scale)
-        return self.rules.distance_of(max(gap, sys.float_info.min))
+        gap = self._down_to(share_left)[:, 2].max() * gap_of(self.scale, self.rules.p)
+        return distance_of(max(float(gap), sys.float_info.min), self.rules.p)
 
     def is_on_a_grid(self) -> bool:
         """Say whether most early gaps repeat, to seven digits, since a grid's step may round."""
