@@ -8,7 +8,8 @@ FUZZ_OPTIONS := -timeout=30 -len_control=0 -max_len=512 -entropic_scale_per_exec
                 -artifact_prefix=build/fuzz/
 
 CORE_SOURCES := $(wildcard csrc/*.c csrc/*/*.c)
-CORE_HEADERS := $(wildcard csrc/*.h csrc/*/*.h)
+CORE_HEADERS := $(wildcard csrc/*.h csrc/*/*.h csrc/*/*/*.h)
+BINDINGS := cure/_core.pyx cure/_core.pxd $(wildcard cure/bindings/*.pxi)
 
 .PHONY: test demo fuzz clean
 
@@ -26,8 +27,7 @@ clean:
 	rm -rf build dist .venv-* *.egg-info cure/*.so
 
 # One environment for each extra. The install is editable, so only compiled code makes it stale.
-.venv-%/installed: pyproject.toml setup.py cure/_core.pyx cure/_core.pxd \
-                   $(CORE_SOURCES) $(CORE_HEADERS)
+.venv-%/installed: pyproject.toml setup.py $(BINDINGS) $(CORE_SOURCES) $(CORE_HEADERS)
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
 	touch $@

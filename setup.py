@@ -19,7 +19,7 @@ HAS_STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 core = Extension(
     "cure._core",
     sources=["cure/_core.pyx", *sorted(glob("csrc/**/*.c", recursive=True))],
-    depends=sorted(glob("csrc/**/*.h", recursive=True)),
+    depends=sorted(glob("csrc/**/*.h", recursive=True) + glob("cure/bindings/*.pxi")),
     include_dirs=["csrc"],
     extra_compile_args=COMPILER_FLAGS,
     define_macros=[("Py_LIMITED_API", "0x030B0000")] if HAS_STABLE_ABI else [],

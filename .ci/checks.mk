@@ -16,6 +16,7 @@ lint: .venv-test/installed .venv-tools/installed
 	$(TOOLS)/ruff check
 	$(TOOLS)/ruff format --check
 	$(TOOLS)/mypy --strict --python-executable .venv-test/bin/python cure
+	$(TOOLS)/lint-imports --no-cache
 
 packaging: .venv-tools/installed
 	PATH="$(CURDIR)/$(TOOLS):$$PATH" bash .ci/check-packaging
@@ -37,7 +38,7 @@ sanitized-tests: build/sanitized/_core.so .venv-test/installed
 build/sanitized/_core.so: build/sanitized/_core.o $(CORE_SOURCES:%.c=build/sanitized/%.o)
 	gcc $(SANITIZE) -shared $^ -o $@
 
-build/sanitized/_core.o: cure/_core.pyx cure/_core.pxd csrc/cure.h .venv-tools/installed
+build/sanitized/_core.o: $(BINDINGS) csrc/cure.h .venv-tools/installed
 	$(TOOLS)/cython $< --output-file $(@:.o=.c)
 	gcc $(SANITIZE) -O0 -fPIC -Icsrc -c $(@:.o=.c) -o $@ \
 	    -I"$$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')"

@@ -13,14 +13,14 @@ if find_spec("cure._core") is None:
     )
 
 from cure.hierarchy import cut, linkage
-from cure.sampling import chernoff_sample_size, reservoir_sample
+from cure.sample.reservoir import chernoff_sample_size, reservoir_sample
 
 if TYPE_CHECKING:
     import cure.datasets as datasets
     import cure.plot as plot
     import cure.reference as reference
     from cure.estimator import CURE
-    from cure.tables import Table
+    from cure.io.table import Table
 
 __all__ = [
     "CURE",
@@ -35,7 +35,7 @@ __all__ = [
 ]
 
 # Loaded on first use: scikit-learn alone takes a second to import.
-_LAZY_CLASSES = {"CURE": "cure.estimator", "Table": "cure.tables"}
+_LAZY_CLASSES = {"CURE": "cure.estimator", "Table": "cure.io.table"}
 
 
 def __getattr__(name: str) -> object:

@@ -2,6 +2,6 @@
 
 import sys
 
-from cure.cli import main
+from cure.cli.main import main
 
 sys.exit(main())

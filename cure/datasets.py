@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cure.arrays import Floats, Labels
-from cure.validation import RandomState, check_integer, seed_from
+from cure.support.types import Floats, Labels
+from cure.support.validation import RandomState, check_integer, seed_from
 
 __all__ = ["make_grid", "make_paper_shapes", "make_rings"]
 

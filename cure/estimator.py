@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from cure import pipeline
-from cure.execution import Execution
-from cure.model import Model
+from cure.io.opening import open_source
+from cure.model.fitted import Model
+from cure.model.storage import load_model, save_model
 from cure.settings import Parameters, check_parameters
-from cure.sources.opening import open_source
-from cure.storage import load_model, save_model
+from cure.support.execution import Execution
 
 
 class CURE(ClusterMixin, BaseEstimator, Parameters):  # type: ignore[misc]
@@ -94,7 +94,7 @@ class CURE(ClusterMixin, BaseEstimator, Parameters):  # type: ignore[misc]
     def predict(self, X: Any) -> Any:
         """Label rows of any kind that `fit` takes. Named columns are matched by name."""
         check_is_fitted(self)
-        return self._model.open(X).label(self._model, self._execution())
+        return pipeline.open_for(self._model, X).label(self._model, self._execution())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model, without `labels_`, to one .npz file, atomically."""

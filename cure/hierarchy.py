@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cure.arrays import Floats, Labels, Mask
-from cure.clusters import Rules
-from cure.execution import Execution
-from cure.forest import Forest
-from cure.head_start import head_start
-from cure.metrics import metric_named
-from cure.outliers import Growth, rank_by_size
-from cure.points import Points, check_tree_size
-from cure.sources.arrays import read_all_rows
-from cure.validation import check_integer, check_number
+from cure.io.arrays import read_all_rows
+from cure.settings import Rules
+from cure.space.metrics import metric_named
+from cure.space.points import Points, check_tree_size
+from cure.support.execution import Execution
+from cure.support.types import Floats, Labels, Mask
+from cure.support.validation import check_integer, check_number
+from cure.tree.forest import Forest
+from cure.tree.outlier_phases import Growth, rank_by_size
+from cure.tree.parallel.head_start import head_start
 
 
 def linkage(
@@ -50,7 +50,7 @@ def linkage(
     points = Points.from_rows(read_all_rows(X, check_tree_size), measure)
     forest = head_start(points, rules, math.inf, execution) or Forest.of_points(points)
     merges = _merge_identical_rows(points).followed_by(forest.finish(rules, execution=execution))
-    merges[:, 2] = points.to_heights(merges[:, 2])
+    merges[:, 2] = points.transform.to_heights(merges[:, 2])
     return merges
 
 

@@ -7,24 +7,26 @@
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from cure.density import Neighborhoods
-from cure.drawing import draw_sample, to_sample_rows, to_source_rows
-from cure.execution import Execution
-from cure.model import Model
-from cure.outliers import size_ranks
-from cure.representatives import (
+from cure.auto.density import Neighborhoods
+from cure.auto.tuning import cluster_sample
+from cure.io.opening import open_source
+from cure.io.source import Source
+from cure.model.fitted import Model
+from cure.model.representatives import (
     choose_representatives,
     gather_clusters,
     label_outliers,
     shrunk_representatives,
 )
+from cure.model.territory import map_territory
+from cure.sample.draw import draw_sample, to_sample_rows, to_source_rows
 from cure.settings import Settings
-from cure.sources.base import Source
-from cure.territory import map_territory
-from cure.tuning import cluster_sample
+from cure.support.execution import Execution
+from cure.tree.outlier_phases import size_ranks
 
 
 def fit(source: Source, settings: Settings, execution: Execution) -> Model:
@@ -55,12 +57,23 @@ def fit(source: Source, settings: Settings, execution: Execution) -> Model:
         territory=map_territory(neighborhoods, cut.labels) if settings.mark_outliers else None,
         parameters=settings.parameters,
         feature_names=source.feature_names,
-        centers=settings.metric.project(clusters.means[np.argsort(ranks)] / points.scale),
+        centers=points.transform.to_rows(clusters.means[np.argsort(ranks)]),
         sample_indices=sample.indices,
         shrink=cut.shrink,
         prune_size=cut.prune_size,
         min_cluster_size=minimum or to_source_rows(cut.min_size, sample),
     )
+
+
+def open_for(model: Model, data: Any) -> Source:
+    """Open new data, with its columns matched to the model's by name where both have names."""
+    source = open_source(data, model.feature_names)
+    if source.n_features != model.n_features:
+        raise ValueError(
+            f"X has {source.n_features} features, "
+            f"but CURE is expecting {model.n_features} features as input."
+        )
+    return source
 
 
 def _given_minimum(settings: Settings, n_rows: int) -> int | None:

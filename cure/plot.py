@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cure.arrays import Floats, Indices, Labels
-from cure.execution import SERIAL
-from cure.extras import needs_extra
+from cure import pipeline
 from cure.hierarchy import check_linkage_matrix
-from cure.metrics import BadRowError, Cosine, Haversine
-from cure.model import Model
-from cure.sources.arrays import ArrayRows, Names
+from cure.io.arrays import ArrayRows
+from cure.model.fitted import Model
+from cure.space.metrics import BadRowError, Cosine, Haversine
+from cure.support.execution import SERIAL
+from cure.support.extras import needs_extra
+from cure.support.types import Floats, Indices, Labels, Names
 
 with needs_extra("plot", "Plotting"):
     from matplotlib import colormaps, pyplot
@@ -58,14 +59,14 @@ def clusters(model: "CURE | Model", X: Any, ax: Axes | None = None) -> Axes:
     fitted: object = getattr(model, "_model", model)
     if not isinstance(fitted, Model):
         raise TypeError(f"model must be a fitted CURE, not this {type(model).__name__}.")
-    source = fitted.open(X)
+    source = pipeline.open_for(fitted, X)
     sample = source.sample(min(_MOST_ROWS, 1 + _MOST_VALUES // source.n_features), 0, SERIAL)
     try:
         labels = fitted.label(ArrayRows(sample.rows))
     except BadRowError as error:
         raise BadRowError(int(sample.indices[error.row]), error.fault) from None
 
-    rows, metric = sample.rows, fitted.labeler.metric
+    rows, metric = sample.rows, fitted.labeler.transform.metric
     names = fitted.feature_names or tuple(f"column {i}" for i in range(fitted.n_features))
     if isinstance(metric, Cosine):
         rows, names = metric.embed(rows), tuple(f"{name}, at unit length" for name in names)

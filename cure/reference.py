@@ -21,12 +21,13 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cure.arrays import Floats
-from cure.clusters import Clusters, Rules
-from cure.execution import SERIAL, Execution
-from cure.metrics import metric_named
-from cure.points import Points, check_tree_size
-from cure.sources.arrays import read_all_rows
+from cure.io.arrays import read_all_rows
+from cure.settings import Rules
+from cure.space.metrics import metric_named
+from cure.space.points import Points, check_tree_size
+from cure.support.execution import SERIAL, Execution
+from cure.support.types import Floats
+from cure.tree.merging import Clusters
 
 _Point: TypeAlias = tuple[float, ...]
 _Merge: TypeAlias = tuple[int, int, float, int]  # Older cluster, younger cluster, gap, size.
@@ -193,7 +194,7 @@ def agglomerate(
     max_gap: float = math.inf,
     execution: Execution = SERIAL,
 ) -> tuple[Floats, Callable[[], Clusters]]:
-    """Do what `cure.clusters.agglomerate` does, on one thread."""
+    """Do what `cure.tree.merging.agglomerate` does, on one thread."""
     heap, merges = _Heap(), []
     with execution.progress("merging", max(0, len(clusters) - n_clusters), "merges") as add:
         for merge in _cluster(_unpack(clusters, rules), rules, n_clusters, max_gap, heap):
@@ -222,7 +223,9 @@ def linkage(
 
     copies: dict[_Point, list[int]] = {}
     for row, values in enumerate(measure.embed(rows).tolist()):
-        copies.setdefault(tuple(value * scaling.scale for value in values), []).append(row)
+        copies.setdefault(tuple(value * scaling.transform.factor for value in values), []).append(
+            row
+        )
     merges, nodes = _merge_copies(copies.values(), len(rows))
 
     weights = np.array([len(same) for same in copies.values()], np.int32)
@@ -232,7 +235,7 @@ def linkage(
         merges.append((nodes[int(older)], nodes[int(younger)], gap, size))
 
     tree = _as_matrix(merges)
-    tree[:, 2] = scaling.to_heights(tree[:, 2])
+    tree[:, 2] = scaling.transform.to_heights(tree[:, 2])
     return tree
 
 

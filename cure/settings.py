@@ -8,11 +8,11 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from cure.clusters import Rules
-from cure.metrics import Metric, metric_named
-from cure.points import MAX_ROWS
-from cure.validation import (
+from cure.space.metrics import Metric, metric_named
+from cure.space.points import MAX_ROWS
+from cure.support.validation import (
     RandomState,
+    check_choice,
     check_flag,
     check_fraction,
     check_integer,
@@ -23,6 +23,8 @@ from cure.validation import (
 Auto: TypeAlias = Literal["auto"]
 
 PAPER_SHRINK = 0.3
+MAX_REPRESENTATIVES = 100_000
+SCATTER_SOURCES = ("members", "representatives")
 
 
 @dataclass(eq=False, repr=False)
@@ -51,6 +53,25 @@ class Parameters:
     n_jobs: int | None = -1
     random_state: RandomState = 0
     verbose: bool = False
+
+
+@dataclass(frozen=True)
+class Rules:
+    """All that decides which clusters merge."""
+
+    n_representatives: int
+    shrink: float
+    scatter_from: str
+    p: float
+
+    @classmethod
+    def checked(cls, n_representatives: int, shrink: object, scatter_from: str, p: float) -> Self:
+        return cls(
+            check_integer("n_representatives", n_representatives, 1, MAX_REPRESENTATIVES),
+            check_number("shrink", shrink, 0, 1),
+            check_choice("scatter_from", scatter_from, SCATTER_SOURCES),
+            p,
+        )
 
 
 @dataclass(frozen=True)

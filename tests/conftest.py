@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from cure import _core, forest, reference, threads
+from cure import _core, reference
+from cure.support import threads
+from cure.tree import forest
 
 # The same examples on every run, however slow the machine. Fixtures may span a test's examples.
 settings.register_profile(

@@ -19,7 +19,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import cure
 from cure import CURE, _core
 from cure.datasets import make_paper_shapes
-from cure.sources import arrays
+from cure.io import arrays
 
 EXACT = {"sample_size": None, "prune_size": 0, "min_cluster_size": 1}
 METRICS = [
@@ -92,7 +92,7 @@ def test_the_defaults_find_clear_blobs(blobs):
 @pytest.mark.parametrize("variant", VARIANTS, ids=str)
 def test_threads_and_blocks_do_not_change_the_result(shapes, variant, monkeypatch):
     expected = sampled(n_jobs=1, **variant).fit(shapes)
-    monkeypatch.setattr("cure.execution._VALUES_PER_THREAD", 64)
+    monkeypatch.setattr("cure.support.execution._VALUES_PER_THREAD", 64)
     assert_same_fit(sampled(n_jobs=3, **variant).fit(shapes), expected)
     monkeypatch.setattr(arrays, "_PIECE_VALUES", 999)
     assert_same_fit(sampled(n_jobs=None, **variant).fit(shapes), expected)
@@ -271,7 +271,7 @@ def test_verbose_shows_bars_and_changes_nothing(shapes, capsys):
     [
         ("tqdm", "cure.linkage([[0], [1]], verbose=True)", "progress"),
         ("matplotlib", "cure.plot", "plot"),
-        ("dask", "import cure.sources.dask", "dask"),
+        ("dask", "import cure.io.dask", "dask"),
     ],
 )
 def test_a_missing_extra_names_its_install_command(package, call, extra):

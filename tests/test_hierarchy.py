@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist
 from sklearn.metrics.pairwise import haversine_distances
 
 import cure
-from cure.clusters import MAX_REPRESENTATIVES
+from cure.settings import MAX_REPRESENTATIVES
 
 each_exponent = pytest.mark.parametrize("p", [1, 2, 3, math.inf])
 

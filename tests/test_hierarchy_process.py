@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import cure
-from cure.points import MAX_ROWS
+from cure.space.points import MAX_ROWS
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc, RLIMIT_AS or fork")
 

@@ -155,7 +155,8 @@ def test_a_loaded_model_draws_a_file_without_scikit_learn(rng, tmp_path):
     script = """
 import sys, matplotlib
 matplotlib.use("agg")
-from cure import plot, storage
+from cure import plot
+from cure.model import storage
 print(plot.clusters(storage.load_model("model.npz"), "rows.npy").get_title("left"))
 print("sklearn" in sys.modules)
 """

@@ -11,8 +11,10 @@ from numpy.testing import assert_allclose
 from scipy.cluster import hierarchy
 
 import cure
-from cure import clusters, reference
-from cure.clusters import Clusters, Rules
+from cure import reference
+from cure.settings import SCATTER_SOURCES, Rules
+from cure.tree import merging as clusters
+from cure.tree.merging import Clusters
 
 
 def clusters_of(rows):
@@ -99,7 +101,7 @@ def test_extremes_are_scipy_linkages(rng, method, shrink):
     p=st.sampled_from([1, 2, 3, math.inf]),
     n_representatives=st.integers(1, 6),
     shrink=st.sampled_from([0, 0.3, 0.5, 1]),
-    scatter_from=st.sampled_from(clusters.SCATTER_SOURCES),
+    scatter_from=st.sampled_from(SCATTER_SOURCES),
 )
 def test_each_merge_was_a_minimum(
     brute_force, seed, shape, decimals, p, n_representatives, shrink, scatter_from

@@ -1,5 +1,5 @@
 /* The lane operations of portable.c on two 256-bit registers. */
-#include "kernels.h"
+#include "kernels/kernels.h"
 
 #ifdef CURE_X86_64
 #include <immintrin.h>
@@ -89,7 +89,7 @@ CURE_INLINE lanes pairs_sum(pairs a) {
 }
 
 #define KERNELS_FOR cure_avx2_kernels
-#include "specialise.h"
+#include "kernels/specialise.h"
 
 #ifdef __clang__
 #pragma clang attribute pop

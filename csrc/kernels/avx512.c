@@ -1,5 +1,5 @@
 /* The lane operations of portable.c on one 512-bit register. */
-#include "kernels.h"
+#include "kernels/kernels.h"
 
 #ifdef CURE_X86_64
 #include <immintrin.h>
@@ -46,7 +46,7 @@ CURE_INLINE lanes pairs_sum(pairs a) {
 }
 
 #define KERNELS_FOR cure_avx512_kernels
-#include "specialise.h"
+#include "kernels/specialise.h"
 
 #ifdef __clang__
 #pragma clang attribute pop

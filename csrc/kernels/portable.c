@@ -3,7 +3,7 @@
  *
  * Lanes are handled in parts: two at a time where the compiler has generic vectors, which become
  * SSE2 or NEON, and otherwise one at a time. CURE_NO_GENERIC_VECTORS forces the latter. */
-#include "kernels.h"
+#include "kernels/kernels.h"
 
 #if (defined(__GNUC__) || defined(__clang__)) && !defined(CURE_NO_GENERIC_VECTORS)
 
@@ -136,4 +136,4 @@ CURE_INLINE pairs pairs_add_squared_difference(pairs total, lanes a, lanes b) {
 CURE_INLINE lanes pairs_sum(pairs a) { EACH_PART(part_sum_pairs(a.at[i])); }
 
 #define KERNELS_FOR cure_portable_kernels
-#include "specialise.h"
+#include "kernels/specialise.h"

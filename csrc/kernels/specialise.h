@@ -1,54 +1,47 @@
 /* Compiles the kernels for the including file's lane operations, behind the function KERNELS_FOR:
  * once for each norm, and for all but a general p once more for the plane, where loop overhead
  * would be most of the work. */
-#include "distance.h"
-#include "shrink.h"
-#include "sieve.h"
-#include "walk.h"
+#include "kernels/distance.h"
+#include "kernels/sieve.h"
+#include "kernels/walk.h"
 
-/* For the merge loop. */
-#include "closest.h"
-#include "scatter.h"
-
-/* For an index; each builds on the one before. */
-#include "lists.h"
-#include "nearest.h"
-#include "label.h"
+#include "kernels/merge/closest.h"
+#include "kernels/search/label.h"
 
 #define VARIANT euclidean
 #define NORM EUCLIDEAN
 #define FEATURES 0
-#include "variant.h"
+#include "kernels/variant.h"
 
 #define VARIANT euclidean_plane
 #define NORM EUCLIDEAN
 #define FEATURES 2
-#include "variant.h"
+#include "kernels/variant.h"
 
 #define VARIANT manhattan
 #define NORM MANHATTAN
 #define FEATURES 0
-#include "variant.h"
+#include "kernels/variant.h"
 
 #define VARIANT manhattan_plane
 #define NORM MANHATTAN
 #define FEATURES 2
-#include "variant.h"
+#include "kernels/variant.h"
 
 #define VARIANT chebyshev
 #define NORM CHEBYSHEV
 #define FEATURES 0
-#include "variant.h"
+#include "kernels/variant.h"
 
 #define VARIANT chebyshev_plane
 #define NORM CHEBYSHEV
 #define FEATURES 2
-#include "variant.h"
+#include "kernels/variant.h"
 
 #define VARIANT minkowski
 #define NORM MINKOWSKI
 #define FEATURES 0
-#include "variant.h"
+#include "kernels/variant.h"
 
 const cure_kernels *KERNELS_FOR(cure_space space) {
     bool is_plane = space.n_features == 2;

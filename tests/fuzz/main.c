@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "watch.h"
+#include "support/watch.h"
 
 enum { MOST_BUFFERS = 128 };
 static const size_t NEVER = SIZE_MAX;

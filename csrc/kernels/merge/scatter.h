@@ -1,0 +1,150 @@
+/* Picking scattered points: first the member farthest from the mean, then each time the member
+ * farthest from its nearest pick. Of equally far members, the one with the lowest coordinates.
+ *
+ * When a big cluster swallows a small one, its picks seldom change. For as long as they come out
+ * as before, its other members have already lost to them once, and are left dormant. */
+
+typedef struct {
+    double *members;
+    double *gaps; /* From each member to its nearest pick; negative for picks and spare lanes. */
+    size_t n_tiles;
+    size_t dormant_first, dormant_end; /* Tiles. */
+} scattering;
+
+CURE_INLINE size_t next_awake(const scattering *state, size_t tile) {
+    return tile + 1 == state->dormant_first ? state->dormant_end : tile + 1;
+}
+
+CURE_INLINE double *member_at(geometry space, const scattering *state, size_t position) {
+    return state->members + cure_tile_offset(position, space.n_features);
+}
+
+CURE_INLINE bool has_lower_coordinates(geometry space, const double *a, const double *b) {
+    for (size_t i = 0; i < space.n_features * CURE_LANES; i += CURE_LANES) {
+        if (a[i] != b[i]) return a[i] < b[i];
+    }
+    return false;
+}
+
+/* Lowers the gaps of the members that are awake to those from `point`; returns the farthest. */
+CURE_INLINE size_t farthest_after(geometry space, scattering *state, const double *point,
+                                  size_t stride, cure_watch *watch) {
+    lanes largest = lanes_all(0);
+    for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
+        /* Only with powers is one pass too long to go unwatched. */
+        if (space.norm == MINKOWSKI && !cure_spend(watch, tile_work(space))) return 0;
+        lanes gaps = lanes_load(state->gaps + tile * CURE_LANES);
+        const double *members = member_at(space, state, tile * CURE_LANES);
+        gaps = lanes_min(gaps, gaps_to_point(space, members, point, stride, gaps));
+        lanes_store(state->gaps + tile * CURE_LANES, gaps);
+        largest = lanes_max(largest, gaps);
+    }
+    largest = lanes_all(lanes_largest(largest));
+
+    size_t farthest = SIZE_MAX;
+    for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
+        unsigned ties = lanes_at_most(largest, lanes_load(state->gaps + tile * CURE_LANES));
+        for (; ties; ties &= ties - 1) {
+            size_t member = tile * CURE_LANES + cure_lowest_bit(ties);
+            if (farthest == SIZE_MAX ||
+                has_lower_coordinates(space, member_at(space, state, member),
+                                      member_at(space, state, farthest))) {
+                farthest = member;
+            }
+        }
+    }
+    return farthest;
+}
+
+CURE_INLINE void forget_gaps(scattering *state, size_t n_members) {
+    lanes unknown = lanes_all(INFINITY);
+    for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
+        lanes_store(state->gaps + tile * CURE_LANES,
+                    lanes_keep(unknown, cure_lanes_in_use(tile, n_members), -1));
+    }
+}
+
+CURE_INLINE void wake(geometry space, scattering *state, size_t n_picks, cure_watch *watch) {
+    for (size_t tile = state->dormant_first; tile < state->dormant_end; tile++) {
+        const double *members = member_at(space, state, tile * CURE_LANES);
+        lanes_store(state->gaps + tile * CURE_LANES,
+                    gaps_to_nearest(space, members, state->members, n_picks, lanes_all(DBL_MAX)));
+        if (!cure_spend(watch, n_picks * tile_work(space))) return;
+    }
+    state->dormant_first = state->dormant_end = 0;
+}
+
+CURE_INLINE void make_pick(geometry space, scattering *state, size_t pick, size_t member) {
+    double *a = member_at(space, state, pick), *b = member_at(space, state, member);
+    for (size_t i = 0; i < space.n_features * CURE_LANES; i += CURE_LANES) {
+        double held = a[i];
+        a[i] = b[i];
+        b[i] = held;
+    }
+    state->gaps[member] = state->gaps[pick];
+    state->gaps[pick] = -1;
+}
+
+/* Makes dormant the whole tiles among the first `n_members` that hold no pick. */
+CURE_INLINE void rest(scattering *state, size_t n_picks, size_t n_members) {
+    bool any_rest = cure_tiles_for(n_picks) < n_members / CURE_LANES;
+    state->dormant_first = any_rest ? cure_tiles_for(n_picks) : 0;
+    state->dormant_end = any_rest ? n_members / CURE_LANES : 0;
+}
+
+/* Returns whether the memo proves, from the members outside it alone, that the first pick holds. */
+CURE_INLINE bool keeps_first_pick(geometry space, scattering state, const cure_cluster *cluster,
+                                  size_t n_picks, const cure_radius_memo *memo, cure_watch *watch) {
+    /* Renewing it after about sqrt(n) new members balances the two costs. */
+    size_t n_new = cluster->n_members - memo->n_members;
+    if (memo->id != cluster->id || n_new * n_new > 4 * memo->n_members) return false;
+    rest(&state, n_picks, memo->n_members);
+    forget_gaps(&state, cluster->n_members);
+    if (farthest_after(space, &state, cluster->mean, 1, watch) != 0) return false;
+    double drift =
+        lanes_smallest(gaps_to_point(space, memo->mean, cluster->mean, 1, lanes_all(DBL_MAX)));
+    return surely_beyond(distance_of(space, state.gaps[0]),
+                         memo->radius + distance_of(space, drift));
+}
+
+/* The state's gaps are those to the mean. */
+CURE_INLINE void renew_memo(geometry space, const scattering *state, const cure_cluster *cluster,
+                            size_t n_picks, cure_radius_memo *memo) {
+    lanes largest = lanes_all(0);
+    for (size_t tile = cure_tiles_for(n_picks); tile < state->n_tiles; tile++) {
+        largest = lanes_max(largest, lanes_load(state->gaps + tile * CURE_LANES));
+    }
+    memo->radius = distance_of(space, lanes_largest(largest));
+    memo->n_members = cluster->n_members;
+    for (size_t i = 0; i < space.n_features; i++) {
+        lanes_store(memo->mean + i * CURE_LANES, lanes_all(cluster->mean[i]));
+    }
+}
+
+CURE_INLINE void scatter(geometry space, const cure_active_set *active, cure_cluster *cluster,
+                         size_t n_settled, cure_radius_memo *memo, cure_watch *watch) {
+    size_t n_picks = active->rules.n_representatives, n_members = cluster->n_members, farthest = 0;
+    scattering state = {cluster->members, active->member_gaps, cure_tiles_for(n_members), 0, 0};
+    if (!memo || !keeps_first_pick(space, state, cluster, n_picks, memo, watch)) {
+        forget_gaps(&state, n_members);
+        farthest = farthest_after(space, &state, cluster->mean, 1, watch);
+        if (memo) renew_memo(space, &state, cluster, n_picks, memo);
+        cure_spend(watch, state.n_tiles * tile_work(space));
+    }
+    bool keeps_picks = farthest == 0;
+    if (keeps_picks) rest(&state, n_picks, n_settled);
+    forget_gaps(&state, n_members);
+    make_pick(space, &state, 0, farthest);
+    for (size_t pick = 1; pick < n_picks; pick++) {
+        size_t n_awake = state.n_tiles - (state.dormant_end - state.dormant_first);
+        if (!cure_spend(watch, n_awake * tile_work(space))) return;
+        farthest =
+            farthest_after(space, &state, member_at(space, &state, pick - 1), CURE_LANES, watch);
+        keeps_picks &= farthest == pick;
+        if (farthest != pick && pick + 1 < n_picks) wake(space, &state, pick, watch);
+        make_pick(space, &state, pick, farthest);
+    }
+    /* The memo passes to the id that the merged cluster is about to get, unless a new pick has
+     * swapped places with an old one, which the radius need not cover. */
+    if (memo) memo->id = keeps_picks ? (int32_t)active->n_ids : CURE_NONE;
+}

@@ -1,0 +1,80 @@
+#include "search/index.h"
+
+#include <stdlib.h>
+
+#include "kernels/kernels.h"
+#include "support/watch.h"
+
+static cure_status fill(cure_index *index, const double *points, size_t n_points,
+                        cure_watch *watch) {
+    size_t n_features = index->space.n_features;
+    cure_item *items = cure_allocate(n_points, sizeof *items);
+    if (!items) return CURE_NO_MEMORY;
+    for (size_t i = 0; i < n_points; i++) items[i].tag = i;
+    cure_kdtree_arrange(items, n_points, points, n_features, n_features, watch);
+    for (size_t slot = 0; slot < n_points && cure_spend(watch, 16 + 8 * n_features); slot++) {
+        const double *point = points + items[slot].tag * n_features;
+        cure_kdtree_set(&index->tree, slot, point, point, 1);
+        index->point_in_slot[slot] = (int32_t)items[slot].tag;
+    }
+    cure_release(items);
+    cure_kdtree_enclose(&index->tree, watch);
+    return cure_watch_status(watch);
+}
+
+cure_status cure_index_build(cure_index **index, cure_space space, cure_vector_path path,
+                             const double *points, size_t n_points, cure_watch *watch) {
+    *index = malloc(sizeof **index);
+    if (!*index) return CURE_NO_MEMORY;
+    **index = (cure_index){.space = space,
+                           .kernels = cure_kernels_for(path, space)->search,
+                           .point_in_slot = cure_allocate(n_points, sizeof(int32_t))};
+    if (!(*index)->point_in_slot) return CURE_NO_MEMORY;
+    cure_status status = cure_kdtree_allocate(&(*index)->tree, n_points, space);
+    return status == CURE_OK ? fill(*index, points, n_points, watch) : status;
+}
+
+const int32_t *cure_index_order(const cure_index *index) { return index->point_in_slot; }
+
+static double *allocate_tiles(const cure_index *index, size_t count) {
+    return cure_allocate(count * CURE_LANES, index->space.n_features * sizeof(double));
+}
+
+cure_status cure_index_nearest(const cure_index *index, const double *queries, size_t n_queries,
+                               int32_t *nearest, double *distances, cure_watch *watch) {
+    double *tiles = allocate_tiles(index, 2);
+    if (!tiles) return CURE_NO_MEMORY;
+    for (size_t i = 0; i < n_queries && !watch->stopped; i += CURE_LANES) {
+        size_t count = n_queries - i < CURE_LANES ? n_queries - i : CURE_LANES;
+        index->kernels->find_nearest(index, queries + i * index->space.n_features, count, tiles,
+                                     nearest + i, distances + i, watch);
+    }
+    cure_release(tiles);
+    return cure_watch_status(watch);
+}
+
+cure_status cure_index_list(const cure_index *index, size_t share, size_t n_shares,
+                            cure_lists *lists, cure_watch *watch) {
+    size_t n_leaves = cure_tiles_for(index->tree.n_slots), end = n_leaves * (share + 1) / n_shares;
+    for (size_t leaf = n_leaves * share / n_shares; leaf < end && !watch->stopped; leaf++) {
+        index->kernels->list_neighbors(index, leaf, lists, watch);
+    }
+    return cure_watch_status(watch);
+}
+
+cure_status cure_index_label(const cure_index *index, const cure_labeling *labeling,
+                             const cure_grid *grid, const double *rows, size_t n_rows,
+                             int32_t *labels, size_t *n_labeled, cure_watch *watch) {
+    double *memory = allocate_tiles(index, 3);
+    if (!memory) return CURE_NO_MEMORY;
+    *n_labeled = index->kernels->label(index, labeling, grid, rows, n_rows, memory, labels, watch);
+    cure_release(memory);
+    return cure_watch_status(watch);
+}
+
+void cure_index_free(cure_index *index) {
+    if (!index) return;
+    cure_kdtree_free(&index->tree);
+    cure_release(index->point_in_slot);
+    free(index);
+}

@@ -1,0 +1,87 @@
+#define _DEFAULT_SOURCE /* For posix_memalign and madvise. */
+
+#include "support/allocation.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#if defined(_WIN32) || defined(__linux__)
+#include <malloc.h>
+#endif
+#ifndef _WIN32
+#include <sys/mman.h>
+#endif
+
+enum { HUGE_PAGE = 2 << 20, FIRST_SLAB = 16 << 10, LARGEST_SLAB = 4 * HUGE_PAGE };
+
+void *cure_allocate(size_t count, size_t item_bytes) {
+    if (count > SIZE_MAX / 2 / item_bytes) return NULL;
+    size_t bytes = count * item_bytes;
+#ifdef _WIN32
+    return _aligned_malloc(bytes, CURE_CACHE_LINE);
+#else
+    void *memory;
+    if (posix_memalign(&memory, bytes >= HUGE_PAGE ? HUGE_PAGE : CURE_CACHE_LINE, bytes)) {
+        return NULL;
+    }
+#ifdef MADV_HUGEPAGE
+    /* Merges land all over the data, so with small pages nearly every one misses the TLB. */
+    if (bytes >= HUGE_PAGE) madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+    return memory;
+#endif
+}
+
+void cure_release(void *memory) {
+#ifdef _WIN32
+    _aligned_free(memory);
+#else
+#ifdef __linux__
+    /* Or malloc would keep large blocks for the thread that freed them, which may have ended.
+     * They start on a huge page. */
+    size_t n_huge_pages = malloc_usable_size(memory) / HUGE_PAGE;
+    if (n_huge_pages) madvise(memory, n_huge_pages * HUGE_PAGE, MADV_DONTNEED);
+#endif
+    free(memory);
+#endif
+}
+
+static void *carve(cure_pool *pool, size_t bytes) {
+    if (pool->slab_used + bytes > pool->slab_bytes) {
+        size_t slab_bytes = pool->slab ? 2 * pool->slab_bytes : FIRST_SLAB;
+        if (slab_bytes > LARGEST_SLAB) slab_bytes = LARGEST_SLAB;
+        if (slab_bytes < CURE_CACHE_LINE + bytes) slab_bytes = CURE_CACHE_LINE + bytes;
+        void *slab = cure_allocate(slab_bytes, 1);
+        if (!slab) return NULL;
+        *(void **)slab = pool->slab;
+        pool->slab = slab;
+        pool->slab_bytes = slab_bytes;
+        pool->slab_used = CURE_CACHE_LINE;
+    }
+    pool->slab_used += bytes;
+    return pool->slab + pool->slab_used - bytes;
+}
+
+void *cure_pool_take(cure_pool *pool, unsigned order) {
+    if (order >= CURE_POOLED_ORDERS) return cure_allocate((size_t)1 << order, pool->unit_bytes);
+    void *block = pool->recycled[order];
+    if (!block) return carve(pool, pool->unit_bytes << order);
+    pool->recycled[order] = *(void **)block;
+    return block;
+}
+
+void cure_pool_return(cure_pool *pool, void *block, unsigned order) {
+    if (order >= CURE_POOLED_ORDERS) {
+        cure_release(block);
+        return;
+    }
+    *(void **)block = pool->recycled[order];
+    pool->recycled[order] = block;
+}
+
+void cure_pool_free(cure_pool *pool) {
+    for (void *slab = pool->slab, *earlier; slab; slab = earlier) {
+        earlier = *(void **)slab;
+        cure_release(slab);
+    }
+}

@@ -1,0 +1,130 @@
+# The merge loop, and its trees.
+
+cdef extern from "cure.h" nogil:
+    ctypedef struct cure_rules:
+        size_t n_representatives
+        double shrink
+        bool keep_members
+    ctypedef struct cure_clusters:
+        size_t count
+        int32_t *sizes
+        double *means
+        int32_t *n_members
+        double *members
+    ctypedef struct cure_part:
+        const double *merges
+        size_t n_leaves, n_merges
+        int32_t *nodes
+        size_t n_done
+    ctypedef struct cure_merger
+
+    cure_status cure_interleave(cure_part *, size_t, size_t, double *, size_t *, cure_watch *)
+
+    cure_status cure_merger_start(cure_merger **, cure_space, cure_rules, cure_vector_path,
+                                  const cure_clusters *, cure_watch *)
+    cure_status cure_merger_prepare(cure_merger *, size_t, size_t, cure_watch *)
+    void cure_merger_borrow(cure_merger *, const cure_lists *)
+    cure_status cure_merger_advance(cure_merger *, size_t, double, double *, cure_watch *)
+    size_t cure_merger_n_clusters(const cure_merger *)
+    size_t cure_merger_n_members(const cure_merger *)
+    void cure_merger_read(const cure_merger *, cure_clusters *)
+    void cure_merger_free(cure_merger *)
+    void cure_label_nodes(const double *, size_t, size_t, const uint8_t *, int32_t *)
+
+
+def label_leaves(const double[:, ::1] merges, size_t n_leaves, const uint8_t[::1] undone=None):
+    labels = np.empty(n_leaves + len(merges), np.int32)
+    cdef int32_t[::1] view = labels
+    cdef const double *first_merge = NULL
+    cdef const uint8_t *flags = NULL
+    if len(merges):
+        first_merge = &merges[0, 0]
+        if undone is not None:
+            flags = &undone[0]
+    with nogil:
+        cure_label_nodes(first_merge, merges.shape[0], n_leaves, flags, &view[0])
+    return labels[:n_leaves]
+
+
+cdef cure_part view_part(const double[:, ::1] merges, int32_t[::1] nodes):
+    cdef const double *first_merge = &merges[0, 0] if len(merges) else NULL
+    return cure_part(first_merge, len(nodes) - len(merges), len(merges), &nodes[0], 0)
+
+
+def interleave(parts, size_t n_leaves):
+    cdef size_t n_parts = len(parts), n_merges = 0
+    cdef uint8_t[::1] memory = np.empty(n_parts * sizeof(cure_part), np.uint8)
+    cdef cure_part *views = <cure_part *>&memory[0]
+    numbers = [np.pad(leaves, (0, len(own_merges))) for own_merges, leaves in parts]
+    for i, (own_merges, _) in enumerate(parts):
+        views[i] = view_part(own_merges, numbers[i])
+    merges = np.empty((n_leaves, 4))
+    cdef double[:, ::1] view = merges
+    cdef Watch watch = Watch()
+    with nogil:
+        status = cure_interleave(views, n_parts, n_leaves, &view[0, 0], &n_merges, &watch.state)
+    watch.check(status)
+    return merges[:n_merges], numbers
+
+
+cdef cure_clusters view_clusters(const int32_t[::1] sizes, const double[:, ::1] means,
+                                 const int32_t[::1] n_members, const double[:, ::1] members):
+    cdef cure_clusters view = cure_clusters(len(sizes), <int32_t *>&sizes[0],
+                                            <double *>&means[0, 0], NULL, NULL)
+    if &members[0, 0] != &means[0, 0]:  # Points are their own members.
+        view.n_members, view.members = <int32_t *>&n_members[0], <double *>&members[0, 0]
+    return view
+
+
+cdef class Merger:
+    cdef cure_merger *merger
+    cdef size_t n_features
+    cdef object all_merges, lists
+
+    def __cinit__(self, clusters, rules):
+        cdef cure_clusters view = view_clusters(clusters.sizes, clusters.means, clusters.n_members,
+                                                clusters.members)
+        self.n_features = clusters.means.shape[1]
+        self.all_merges = np.empty((view.count, 4))
+        cdef cure_space space = cure_space(self.n_features, rules.p)
+        cdef cure_rules core_rules = cure_rules(rules.n_representatives, rules.shrink,
+                                                rules.scatter_from == "members")
+        cdef Watch watch = Watch()
+        with nogil:
+            status = cure_merger_start(&self.merger, space, core_rules, vector_path, &view,
+                                       &watch.state)
+        watch.check(status)
+
+    def __dealloc__(self):
+        cure_merger_free(self.merger)
+
+    def prepare(self, size_t share, size_t n_shares):
+        cdef Watch watch = Watch()
+        with nogil:
+            status = cure_merger_prepare(self.merger, share, n_shares, &watch.state)
+        watch.check(status)
+
+    def borrow(self, lists):
+        cdef cure_lists view = view_lists(lists)
+        self.lists = lists
+        with nogil:
+            cure_merger_borrow(self.merger, &view)
+
+    def advance(self, size_t n_clusters, double max_gap):
+        cdef double[:, ::1] merges = self.all_merges
+        cdef Watch watch = Watch()
+        with nogil:
+            status = cure_merger_advance(self.merger, n_clusters, max_gap, &merges[0, 0],
+                                         &watch.state)
+        watch.check(status)
+        return self.all_merges[: len(merges) - cure_merger_n_clusters(self.merger)]
+
+    def read(self):
+        count = cure_merger_n_clusters(self.merger)
+        sizes, n_members = np.empty(count, np.int32), np.empty(count, np.int32)
+        means = np.empty((count, self.n_features))
+        members = np.empty((cure_merger_n_members(self.merger), self.n_features))
+        cdef cure_clusters view = view_clusters(sizes, means, n_members, members)
+        with nogil:
+            cure_merger_read(self.merger, &view)
+        return sizes, means, n_members, members

@@ -1,0 +1,1 @@
+"""Rows from arrays, frames, files and Dask. Nothing here knows about models."""

@@ -1,0 +1,91 @@
+"""Finding a text table's header, or saying why it is in doubt.
+
+Only a title and a header are ever skipped. Whatever follows is data, and is checked as it is read,
+so that a wrong finding here ends in an error rather than in missing rows.
+"""
+
+import re
+
+from cure.io.cells import is_figure
+from cure.io.csv.preview import ROWS_FOR_A_PATTERN, Grid, is_missing
+from cure.io.csv.splitting import Row, split_rows
+from cure.support.types import Names
+
+USE_HEADER = "header=True (--header)"
+USE_NO_HEADER = "header=False (--no-header)"
+USE_DECIMAL = "decimal='.' or ',' (--decimal)"
+
+_is_whole = re.compile(r"\d{1,18}").fullmatch
+
+
+def find_header(grid: Grid, header: bool | None, comments: list[str]) -> tuple[Names | None, int]:
+    """Return the names, and the first row of data."""
+    rows, first_full = grid.rows, grid.find_first_full_row()
+    for index in reversed(range(first_full)):
+        if names := grid.read_names(rows[index]):
+            if header is None:
+                _check_title(grid, index)
+            return (None if header is False else names), index + 1
+
+    start = next(i for i, row in enumerate(rows) if _may_be_data(grid, row))
+    if comments and header is not False and not start:  # As numpy.savetxt writes a header.
+        for row in split_rows(comments[-1].lstrip("#"), grid.separator, len(comments)):
+            if names := grid.read_names(row):
+                return names, start
+    line, cells = rows[start]
+    is_pandas_header = len(cells) > 1 and cells == ["", *map(str, range(len(cells) - 1))]
+    if header or (header is None and is_pandas_header):
+        start = rows.index(grid.body[0])
+        return tuple(rows[start].cells), start + 1
+    if header is None and start:
+        line, cells = rows[start - 1]
+        raise ValueError(
+            f"Line {line} does not name the {grid.width} columns below it: it splits into {cells}. "
+            f"To skip it, pass {USE_NO_HEADER}; if commas are decimal marks, pass {USE_DECIMAL}."
+        )
+    if header is None and _may_be_numbered_columns(grid, cells):
+        raise ValueError(
+            f"Line {line} ({', '.join(cells[:5])}) may be data, or a header of numbers such as "
+            f"pandas writes. Pass {USE_HEADER} or {USE_NO_HEADER}."
+        )
+    return None, start
+
+
+def _check_title(grid: Grid, index: int) -> None:
+    """Check that what is above the header is a title, and not the start of the table."""
+    header, above = grid.rows[index], grid.rows[:index]
+    with_numbers = [row for row in above if sum(map(bool, map(is_figure, row.cells))) > 1]
+    if len(with_numbers) > 1:
+        raise ValueError(
+            f"Line {with_numbers[0].line} seems to be data, but line {header.line} starts another "
+            f"table. To read only that one, pass {USE_HEADER}."
+        )
+    # Of two rows of names with no blank line between, the lower may be dirty data.
+    for distance, row in enumerate(reversed(above), 1):
+        is_alike = row.line == header.line - distance and len(row.cells) == len(header.cells)
+        if is_alike and (names := grid.read_names(row)) and all(grid.pick_numeric(names)[-2:]):
+            raise ValueError(
+                f"Line {row.line} may be the header, but then line {header.line} has "
+                f"{grid.pick_numeric(header.cells)[:5]} in place of numbers. "
+                f"To start below both lines, pass {USE_HEADER}."
+            )
+
+
+def _may_be_data(grid: Grid, row: Row) -> bool:
+    cells = grid.pick_numeric(row.cells)
+    is_all_missing = len(row.cells) == grid.width and all(map(is_missing, cells))
+    return is_all_missing or row in grid.body or all(map(is_figure, row.cells))
+
+
+def _may_be_numbered_columns(grid: Grid, cells: list[str]) -> bool:
+    """Spot 0, 1, 2, and rising whole numbers, such as years, above rows of other numbers."""
+    numbers = [int(cell) for cell in grid.pick_numeric(cells) if _is_whole(cell)]
+    whole_rows = [row for row in grid.body if all(map(_is_whole, grid.pick_numeric(row.cells)))]
+    if not whole_rows or whole_rows[0].cells is not cells:
+        return False
+    is_rising = len(numbers) > 1 and numbers == sorted(set(numbers))
+    stands_out = len(whole_rows) == 1 and len(grid.body) >= ROWS_FOR_A_PATTERN
+    is_from_zero = any(
+        list(map(str, range(len(c)))) == c for c in (cells, grid.pick_numeric(cells))
+    )
+    return is_from_zero or (is_rising and stands_out)

@@ -1,0 +1,112 @@
+"""Rows in files, which are read once to sample and once to label."""
+
+import math
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cure import _core
+from cure.io.arrays import ArrayRows
+from cure.io.read_ahead import MOST_THREADS, read_blocks
+from cure.io.source import Result, Source
+from cure.io.table import PathLike, Table
+from cure.io.table_file import TableFile, naming
+from cure.sample.reservoir import Sample, sample_blocks, sample_indices
+from cure.support.execution import SERIAL, Execution
+from cure.support.types import Floats, Indices, Labels, Names
+
+if TYPE_CHECKING:
+    from cure.model.fitted import Model
+
+
+def open_files(data: PathLike | Table, columns: Names | None = None) -> "FileSource":
+    """Open a path or a table. If it names its columns, and `columns` are given, take those."""
+    return FileSource(data if isinstance(data, Table) else Table(data), columns)
+
+
+class FileSource(Source):
+    def __init__(self, table: Table, columns: Names | None) -> None:
+        self.files, self._name = table.open(columns), str(table)
+        self.n_features, self.feature_names = len(self.files[0].chosen), self.files[0].feature_names
+        self._counts = [file.n_rows for file in self.files if file.n_rows is not None]
+        self._can_seek = len(self._counts) == len(self.files)
+        self._n_rows = sum(self._counts) if self._can_seek else None
+
+    def count_rows(self) -> int:
+        return self._n_rows or sum(self.scan(lambda rows, _: len(rows)))
+
+    def sample(self, size: int, seed: int, execution: Execution) -> Sample:
+        if self._can_seek:
+            return self._fetch_sample(size, seed, execution)
+        with closing(self._scan(lambda rows, _: ArrayRows(rows), execution, "sampling")) as blocks:
+            return sample_blocks(blocks, size, seed)
+
+    def scan(self, task: Callable[[Floats, int], Result]) -> Iterator[Result]:
+        return self._scan(task, SERIAL, "reading")
+
+    def label(self, model: "Model", execution: Execution) -> Labels:
+        with closing(self.label_blocks(model, execution)) as blocks:
+            if self._n_rows is None:
+                return np.concatenate(list(blocks))
+            labels, start = np.empty(self._n_rows, np.int32), 0
+            for block in blocks:
+                labels[start : start + len(block)] = block
+                start += len(block)
+            return labels
+
+    def label_blocks(self, model: "Model", execution: Execution) -> Generator[Labels, None, None]:
+        """Yield the labels a block at a time. Close it to end the threads early."""
+        quiet = replace(execution, verbose=False)
+        return self._scan(partial(_label_block, model, quiet), execution, "labelling")
+
+    def _fetch_sample(self, size: int, seed: int, execution: Execution) -> Sample:
+        indices = sample_indices(self.count_rows(), size, seed)
+        starts = np.cumsum([0, *self._counts])
+        shares = np.split(indices, np.searchsorted(indices, starts[1:-1]))
+        readers = Execution(min(execution.n_threads, MOST_THREADS))
+        stretches = [
+            (file, stretch - start)
+            for file, start, share in zip(self.files, starts, shares, strict=False)
+            for stretch in np.array_split(share, math.ceil(readers.n_threads / len(self.files)))
+            if len(stretch)
+        ]
+        with execution.progress("sampling", len(indices), "rows") as add_progress:
+
+            def fetch(stretch: tuple[TableFile, Indices]) -> Floats:
+                (file, wanted), parts = stretch, []
+                for rows in file.take(wanted):
+                    _core.raise_if_stopped()
+                    parts.append(rows)
+                    add_progress(len(rows))
+                return np.concatenate(parts)
+
+            return Sample(indices, np.concatenate(readers.map(fetch, stretches)), self.count_rows())
+
+    def _scan(
+        self, task: Callable[[Floats, int], Result], execution: Execution, step: str
+    ) -> Generator[Result, None, None]:
+        n_rows = 0
+        with (
+            execution.progress(step, self._n_rows, "rows") as add_progress,
+            closing(read_blocks(self.files, execution.n_threads)) as blocks,
+        ):
+            for rows in blocks:
+                first_row, n_rows = n_rows, n_rows + len(rows)
+                if self._n_rows and n_rows > self._n_rows:
+                    break
+                with naming(self._name):
+                    result = task(rows, first_row)
+                yield result
+                add_progress(len(rows))
+        # A file's size and time can miss a change, as on a network drive.
+        if self._n_rows not in (None, n_rows):
+            raise ValueError(f"{self._name} changed while it was being read.")
+        self._n_rows = n_rows
+
+
+def _label_block(model: "Model", execution: Execution, rows: Floats, first_row: int) -> Labels:
+    return model.label(ArrayRows(rows), execution, first_row)

@@ -1,0 +1,1 @@
+"""The fitted model, which labels rows and can be saved."""

@@ -1,1 +1,0 @@
-"""Arrays, files and Dask collections: three sources of rows under one pipeline."""

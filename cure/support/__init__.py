@@ -1,0 +1,1 @@
+"""What any program needs: checks, threads, progress and safe writing."""

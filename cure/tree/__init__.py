@@ -1,0 +1,1 @@
+"""The paper's hierarchy: merging, partitions, the outlier phases and cuts."""
