@@ -87,14 +87,14 @@ class CURE(ClusterMixin, BaseEstimator, Parameters):  # type: ignore[misc]
         source = open_source(X)
         with np.errstate(under="ignore"):  # A negligible column may underflow at any step.
             model = pipeline.fit(source, settings, execution)
-        self.labels_ = source.label(model, execution)
+        self.labels_ = pipeline.label(model, source, execution)
         self._adopt(model)
         return self
 
     def predict(self, X: Any) -> Any:
         """Label rows of any kind that `fit` takes. Named columns are matched by name."""
         check_is_fitted(self)
-        return pipeline.open_for(self._model, X).label(self._model, self._execution())
+        return pipeline.label(self._model, pipeline.open_for(self._model, X), self._execution())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model, without `labels_`, to one .npz file, atomically."""
@@ -126,7 +126,7 @@ class CURE(ClusterMixin, BaseEstimator, Parameters):  # type: ignore[misc]
         self.n_clusters_ = model.n_clusters
         self.cluster_centers_ = model.centers.copy()
         self.representatives_ = model.representatives
-        self.representative_labels_ = model.labeler.labels.copy()
+        self.representative_labels_ = model.predictor.labeler.labels.copy()
         self.sample_indices_ = model.sample_indices.copy()
         self.shrink_ = model.shrink
         self.prune_size_ = model.prune_size

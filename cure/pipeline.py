@@ -16,6 +16,7 @@ from cure.auto.tuning import cluster_sample
 from cure.io.opening import open_source
 from cure.io.source import Source
 from cure.model.fitted import Model
+from cure.model.predictor import Predictor
 from cure.model.representatives import (
     choose_representatives,
     gather_clusters,
@@ -53,8 +54,11 @@ def fit(source: Source, settings: Settings, execution: Execution) -> Model:
     # Number them from the largest down, counting the outliers that join each.
     ranks = size_ranks(label_outliers(points, wanted, labeler, execution), points.weights)
     return Model(
-        labeler=replace(labeler, labels=ranks[labeler.labels]),
-        territory=map_territory(neighborhoods, cut.labels) if settings.mark_outliers else None,
+        predictor=Predictor(
+            replace(labeler, labels=ranks[labeler.labels]),
+            map_territory(neighborhoods, cut.labels) if settings.mark_outliers else None,
+            settings.missing == "skip",
+        ),
         parameters=settings.parameters,
         feature_names=source.feature_names,
         centers=points.transform.to_rows(clusters.means[np.argsort(ranks)]),
@@ -63,6 +67,10 @@ def fit(source: Source, settings: Settings, execution: Execution) -> Model:
         prune_size=cut.prune_size,
         min_cluster_size=minimum or to_source_rows(cut.min_size, sample),
     )
+
+
+def label(model: Model, source: Source, execution: Execution) -> Any:
+    return source.apply(model.predictor.label, np.empty(0, np.int32), execution)
 
 
 def open_for(model: Model, data: Any) -> Source:

@@ -62,11 +62,11 @@ def clusters(model: "CURE | Model", X: Any, ax: Axes | None = None) -> Axes:
     source = pipeline.open_for(fitted, X)
     sample = source.sample(min(_MOST_ROWS, 1 + _MOST_VALUES // source.n_features), 0, SERIAL)
     try:
-        labels = fitted.label(ArrayRows(sample.rows))
+        labels = fitted.predictor.label(ArrayRows(sample.rows))
     except BadRowError as error:
         raise BadRowError(int(sample.indices[error.row]), error.fault) from None
 
-    rows, metric = sample.rows, fitted.labeler.transform.metric
+    rows, metric = sample.rows, fitted.transform.metric
     names = fitted.feature_names or tuple(f"column {i}" for i in range(fitted.n_features))
     if isinstance(metric, Cosine):
         rows, names = metric.embed(rows), tuple(f"{name}, at unit length" for name in names)
@@ -77,7 +77,7 @@ def clusters(model: "CURE | Model", X: Any, ax: Axes | None = None) -> Axes:
 
     ax = ax or _new_axes()
     _draw_rows(ax, places, labels, _choose_colors(view.place(fitted.centers)))
-    _draw_representatives(ax, view.place(fitted.representatives), fitted.labeler.labels)
+    _draw_representatives(ax, view.place(fitted.representatives), fitted.predictor.labeler.labels)
     if fitted.n_clusters <= _MOST_NUMBERED:
         _number_clusters(ax, places, labels)
     _frame(ax, view, places)

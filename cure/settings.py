@@ -41,6 +41,8 @@ class Parameters:
     shrink: float | Auto = "auto"
     metric: str = "euclidean"
     p: float = 2
+    scale: Literal["standard"] | None = None
+    missing: Literal["error", "skip"] = "error"
     scatter_from: str = "members"
     sample_size: float | Auto | None = "auto"
     min_cluster_size: float | Auto = "auto"
@@ -103,6 +105,8 @@ class Settings:
     n_clusters: int | None
     distance_threshold: float | None
     metric: Metric
+    standardizes: bool
+    missing: str
     rules: Rules  # With the paper's shrink, if `shrink` is None.
     shrink: float | None
     sample_size: RowCount | None
@@ -149,6 +153,9 @@ def check_parameters(given: Parameters) -> Settings:
         n_clusters=check_integer("n_clusters", given.n_clusters, 1, MAX_ROWS) if tunes else None,
         distance_threshold=threshold("distance_threshold"),
         metric=metric,
+        standardizes=given.scale is not None
+        and bool(check_choice("scale", given.scale, ["standard"])),
+        missing=check_choice("missing", given.missing, ["error", "skip"]),
         rules=rules,
         shrink=None if tunes and is_auto("shrink") else rules.shrink,
         sample_size=None if given.sample_size is None else row_count("sample_size"),

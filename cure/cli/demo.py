@@ -28,7 +28,7 @@ def run_demo(n_rows: int, picture: str) -> None:
     execution = Execution.from_options(parameters.n_jobs, verbose=False)
     start, source = time.perf_counter(), ArraySource(X)
     model = pipeline.fit(source, check_parameters(parameters), execution)
-    labels = source.label(model, execution)
+    labels = pipeline.label(model, source, execution)
     seconds = time.perf_counter() - start
 
     tally = Tally(model)

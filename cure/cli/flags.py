@@ -18,6 +18,8 @@ _HELP = {
     "shrink": "how far they move toward the mean, from 0 to 1",
     "metric": ", ".join(METRICS),
     "p": "the exponent of the minkowski metric",
+    "scale": "standard divides each column by its deviation, for columns in different units",
+    "missing": "skip gives -1 to a row with an empty cell",
     "scatter_from": "pick scattered points from a cluster's members or representatives",
     "sample_size": "rows to cluster, a fraction of the rows, or none for no sampling",
     "min_cluster_size": "the smallest cluster that matters, in rows or as a fraction",

@@ -83,7 +83,7 @@ def _label_files(arguments: Namespace) -> None:
 
     tally, is_complete = Tally(model), True
     with ExitStack() as drafts:  # No earlier file is replaced until all the new ones are written.
-        with closing(source.label_blocks(model, execution)) as blocks:
+        with closing(source.label_blocks(model.predictor.label, execution)) as blocks:
             counted = map(tally.count, blocks)
             if write_labels:
                 file = drafts.enter_context(replacing(arguments.output))

@@ -45,5 +45,5 @@ class Tally:
             yield f"{format_line(label, sizes[label])}  {', '.join(shown)}"
         if others := sizes[_LISTED_CLUSTERS:]:
             yield f"{format_line('others', sum(others))}  in {len(others):,} clusters"
-        if self._model.territory:
+        if self._model.predictor.territory:
             yield format_line("outliers", n_outliers)

@@ -6,12 +6,12 @@ one frozen list of chunks, and labelling assumes nothing about where a partition
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cure.io.arrays import (
     ArrayRows,
@@ -23,10 +23,10 @@ from cure.io.arrays import (
     text_names,
 )
 from cure.io.source import Result, Source
-from cure.model.fitted import Model
 from cure.sample.reservoir import Sample, sample_indices
 from cure.space.metrics import BadRowError
-from cure.support.execution import Execution
+from cure.space.rows import RowTask
+from cure.support.execution import SERIAL, Execution
 from cure.support.extras import needs_extra
 from cure.support.types import Floats, Indices, Labels, Names
 
@@ -92,8 +92,8 @@ class DaskSource(Source):
                 yield from outcome
             scans, batch_size = scans[batch_size:], 2 * batch_size
 
-    def label(self, model: Model, execution: Execution) -> Any:
-        shipped = _ship(replace(model, sample_indices=np.empty(0, np.int64)))
+    def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
+        shipped = _ship(task)
         if not isinstance(self._data, Array):
             return self._data.map_partitions(_label_partition, shipped, meta=("label", np.int32))
         return self._data.map_blocks(
@@ -134,21 +134,21 @@ def _scan_chunk(
 
 
 def _label_chunk(
-    chunk: Any, model: Model, starts: list[int] | None, block_id: tuple[int, ...] = ()
+    chunk: Any, task: RowTask, starts: list[int] | None, block_id: tuple[int, ...] = ()
 ) -> Labels:
     if starts:
-        return model.label(ArrayRows(chunk), first_row=starts[block_id[0]])
+        return task(ArrayRows(chunk), SERIAL, starts[block_id[0]])
     try:
-        return model.label(ArrayRows(chunk))
+        return task(ArrayRows(chunk), SERIAL, 0)
     except BadRowError as error:
         raise ValueError(f"Row {error.row} of chunk {block_id[0]} {error.fault}") from None
 
 
-def _label_partition(partition: Any, model: Model) -> Any:
+def _label_partition(partition: Any, task: RowTask) -> Any:
     from pandas import Series  # Dask arrays work without pandas.
 
     try:
-        return Series(model.label(ArrayRows(partition)), partition.index, name="label")
+        return Series(task(ArrayRows(partition), SERIAL, 0), partition.index, name="label")
     except BadRowError as error:
         place = f"Row {error.row} of its partition, with index {partition.index[error.row]},"
         raise ValueError(f"{place} {error.fault}") from None

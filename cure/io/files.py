@@ -5,9 +5,10 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cure import _core
 from cure.io.arrays import ArrayRows
@@ -16,11 +17,9 @@ from cure.io.source import Result, Source
 from cure.io.table import PathLike, Table
 from cure.io.table_file import TableFile, naming
 from cure.sample.reservoir import Sample, sample_blocks, sample_indices
+from cure.space.rows import RowTask
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Indices, Labels, Names
-
-if TYPE_CHECKING:
-    from cure.model.fitted import Model
 
 
 def open_files(data: PathLike | Table, columns: Names | None = None) -> "FileSource":
@@ -48,20 +47,20 @@ class FileSource(Source):
     def scan(self, task: Callable[[Floats, int], Result]) -> Iterator[Result]:
         return self._scan(task, SERIAL, "reading")
 
-    def label(self, model: "Model", execution: Execution) -> Labels:
-        with closing(self.label_blocks(model, execution)) as blocks:
+    def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
+        with closing(self.label_blocks(task, execution)) as blocks:
             if self._n_rows is None:
                 return np.concatenate(list(blocks))
-            labels, start = np.empty(self._n_rows, np.int32), 0
+            labels, start = np.empty((self._n_rows, *blank.shape[1:]), blank.dtype), 0
             for block in blocks:
                 labels[start : start + len(block)] = block
                 start += len(block)
             return labels
 
-    def label_blocks(self, model: "Model", execution: Execution) -> Generator[Labels, None, None]:
+    def label_blocks(self, task: RowTask, execution: Execution) -> Generator[Labels, None, None]:
         """Yield the labels a block at a time. Close it to end the threads early."""
         quiet = replace(execution, verbose=False)
-        return self._scan(partial(_label_block, model, quiet), execution, "labelling")
+        return self._scan(partial(_label_block, task, quiet), execution, "labelling")
 
     def _fetch_sample(self, size: int, seed: int, execution: Execution) -> Sample:
         indices = sample_indices(self.count_rows(), size, seed)
@@ -108,5 +107,5 @@ class FileSource(Source):
         self._n_rows = n_rows
 
 
-def _label_block(model: "Model", execution: Execution, rows: Floats, first_row: int) -> Labels:
-    return model.label(ArrayRows(rows), execution, first_row)
+def _label_block(task: RowTask, execution: Execution, rows: Floats, first_row: int) -> Labels:
+    return task(ArrayRows(rows), execution, first_row)

@@ -2,15 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
 
 from cure.io.arrays import ArrayRows, check_not_empty
 from cure.sample.reservoir import Sample, sample_indices
+from cure.space.rows import RowTask
 from cure.support.execution import Execution
-from cure.support.types import Floats, Labels, Names
-
-if TYPE_CHECKING:
-    from cure.model.fitted import Model
+from cure.support.types import Floats, Names
 
 Result = TypeVar("Result")
 
@@ -32,8 +32,11 @@ class Source(ABC):
         """Yield `task(rows, first_row)` for each non-empty block, in order, where the rows live."""
 
     @abstractmethod
-    def label(self, model: "Model", execution: Execution) -> Any:
-        """Return every row's label: as an array, or lazily if the source is lazy."""
+    def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
+        """Return the task's result for every row: as an array, or lazily if the source is lazy.
+
+        `blank` is the result for no rows.
+        """
 
 
 class ArraySource(Source):
@@ -54,5 +57,5 @@ class ArraySource(Source):
         for piece in self._rows.pieces():
             yield task(self._rows.read(piece), piece.start)
 
-    def label(self, model: "Model", execution: Execution) -> Labels:
-        return model.label(self._rows, execution)
+    def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
+        return task(self._rows, execution, 0)

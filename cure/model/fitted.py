@@ -3,18 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from cure.model.labeling import Labeler
-from cure.space.rows import Rows
-from cure.support.execution import SERIAL, Execution
-from cure.support.types import Floats, Indices, Labels, Names
+from cure.model.predictor import Predictor
+from cure.space.transform import Transform
+from cure.support.types import Floats, Indices, Names
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    labeler: Labeler
-    territory: Labeler | None  # With mark_outliers: gives -1 outside the clusters.
+    predictor: Predictor
     parameters: dict[str, Any]  # Those of the fit, with the seed that it drew.
     feature_names: Names | None
     centers: Floats  # In the user's coordinates.
@@ -32,14 +28,10 @@ class Model:
         return int(self.centers.shape[1])
 
     @property
+    def transform(self) -> Transform:
+        return self.predictor.labeler.transform
+
+    @property
     def representatives(self) -> Floats:
         """The points that labelling uses, in the user's coordinates."""
-        return self.labeler.transform.to_rows(self.labeler.points)
-
-    def label(self, rows: Rows, execution: Execution = SERIAL, first_row: int = 0) -> Labels:
-        """Label one block of any size. Errors count its rows from `first_row`."""
-        labels = self.labeler.label(rows, execution, first_row)
-        if self.territory:
-            outside = self.territory.label(rows, execution, first_row)
-            np.bitwise_or(labels, outside, out=labels)  # -1 has every bit set.
-        return labels
+        return self.transform.to_rows(self.predictor.labeler.points)

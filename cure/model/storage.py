@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from cure.model.fitted import Model
 from cure.model.labeling import Labeler
+from cure.model.predictor import Predictor
 from cure.settings import Parameters, check_parameters
 from cure.space.transform import MAX_COORDINATE, Transform
 from cure.support.atomic import replacing
@@ -29,6 +30,8 @@ from cure.support.validation import check_integer, check_number
 FORMAT_VERSION = 1
 
 _FACTS = ("parameters", "feature_names", "shrink", "prune_size", "min_cluster_size")
+# A file that lacks a parameter is older than it, and gets the value that meant the old behaviour.
+_BEFORE_THEY_EXISTED = {"scale": None, "missing": "error"}
 _SIGNS_OF_DAMAGE = (
     BadZipFile,
     SyntaxError,
@@ -48,14 +51,17 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "facts": json.dumps({name: getattr(model, name) for name in _FACTS}),
-        "scale": model.labeler.transform.factor,
-        "points": model.labeler.points,
-        "point_labels": model.labeler.labels,
+        "scale": model.predictor.labeler.transform.factor,
+        "points": model.predictor.labeler.points,
+        "point_labels": model.predictor.labeler.labels,
         "centers": model.centers,
         "sample_indices": model.sample_indices,
     }
-    if model.territory:
-        arrays |= {"dense_points": model.territory.points, "reaches": model.territory.reaches}
+    if model.predictor.territory:
+        arrays |= {
+            "dense_points": model.predictor.territory.points,
+            "reaches": model.predictor.territory.reaches,
+        }
     with replacing(path) as file:
         np.savez_compressed(file, **arrays)
 
@@ -78,9 +84,10 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 def _read_model(archive: ZipFile) -> Model:
     """The core trusts its buffers, so every shape and range is checked here."""
     facts = json.loads(_unpack(archive, "facts").item())
-    if set(facts["parameters"]) != {field.name for field in fields(Parameters)}:
+    parameters = _BEFORE_THEY_EXISTED | facts["parameters"]
+    if set(parameters) != {field.name for field in fields(Parameters)}:
         raise ValueError("it has the wrong parameters")
-    settings = check_parameters(Parameters(**facts["parameters"]))
+    settings = check_parameters(Parameters(**parameters))
     centers = _read(archive, "centers", np.float64, (None, None))
     n_clusters, n_features = centers.shape
     width = settings.metric.embed(np.ones((1, n_features))).shape[1]
@@ -99,8 +106,11 @@ def _read_model(archive: ZipFile) -> Model:
             Transform(settings.metric, scale), dense, np.zeros(len(dense), np.int32), reaches
         )
     return Model(
-        labeler=Labeler(Transform(settings.metric, scale), points, labels),
-        territory=territory,
+        predictor=Predictor(
+            Labeler(Transform(settings.metric, scale), points, labels),
+            territory,
+            settings.missing == "skip",
+        ),
         centers=centers,
         sample_indices=_read(archive, "sample_indices", np.int64, (None,), low=0),
         parameters=settings.parameters,

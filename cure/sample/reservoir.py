@@ -25,6 +25,7 @@ class Sample(NamedTuple):
     indices: Indices  # Ascending.
     rows: Floats
     n_source_rows: int
+    weights: Floats | None = None  # Positive. How many rows each one counts as, if not one.
 
 
 def chernoff_sample_size(

@@ -21,6 +21,9 @@ class BadRowError(ValueError):
         super().__init__(row, fault)
         self.row, self.fault = row, fault
 
+    def at_row(self, row: int) -> "BadRowError":
+        return BadRowError(row, self.fault)
+
     def __str__(self) -> str:
         return f"Row {self.row} {self.fault}"
 

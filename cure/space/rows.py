@@ -1,7 +1,11 @@
 """What the fit and the model ask of a block of a user's rows, whatever holds them."""
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import Any, Protocol, TypeAlias
 
+from numpy.typing import NDArray
+
+from cure.support.execution import Execution
 from cure.support.types import Floats, Indices
 
 
@@ -15,3 +19,23 @@ class Rows(Protocol):
 
     def read(self, which: slice | Indices) -> Floats:
         """Return rows as contiguous float64, perhaps a view. Missing values become NaN."""
+
+
+class FloatRows:
+    """One piece of rows that have been read already."""
+
+    def __init__(self, values: Floats) -> None:
+        self._values, self.n_features = values, values.shape[1]
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def pieces(self, at_least: int = 1) -> list[slice]:
+        return [slice(0, len(self))] if len(self) else []
+
+    def read(self, which: slice | Indices) -> Floats:
+        return self._values[which]
+
+
+# Gives a result for each of some rows. Its errors count them from the last argument.
+RowTask: TypeAlias = Callable[[Rows, Execution, int], NDArray[Any]]
