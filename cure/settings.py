@@ -1,6 +1,5 @@
 """The parameters of a fit: as the user gives them, and once checked."""
 
-import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Integral, Real
@@ -8,7 +7,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from cure.space.metrics import Metric, metric_named
+from cure.space.metrics import Haversine, Metric, metric_named
 from cure.space.points import MAX_ROWS
 from cure.support.validation import (
     RandomState,
@@ -139,12 +138,18 @@ def check_parameters(given: Parameters) -> Settings:
 
     def threshold(name: str) -> float | None:
         value = getattr(given, name)
-        return None if value is None else check_number(name, value, 0, math.inf)
+        return None if value is None else metric.check_threshold(name, value)
 
     def row_count(name: str) -> RowCount | None:
         return None if is_auto(name) else RowCount.checked(name, getattr(given, name))
 
     metric = metric_named(given.metric, given.p)
+    if given.scale is not None:
+        check_choice("scale", given.scale, ["standard"])
+        if isinstance(metric, Haversine):
+            raise ValueError(
+                f"scale must be None with metric={metric.name!r}: it would move places."
+            )
     shrink = PAPER_SHRINK if is_auto("shrink") else given.shrink
     rules = Rules.checked(given.n_representatives, shrink, given.scatter_from, metric.p)
     prune_size = 0 if is_auto("prune_size") else check_integer("prune_size", given.prune_size, 0)
@@ -153,8 +158,7 @@ def check_parameters(given: Parameters) -> Settings:
         n_clusters=check_integer("n_clusters", given.n_clusters, 1, MAX_ROWS) if tunes else None,
         distance_threshold=threshold("distance_threshold"),
         metric=metric,
-        standardizes=given.scale is not None
-        and bool(check_choice("scale", given.scale, ["standard"])),
+        standardizes=given.scale is not None,
         missing=check_choice("missing", given.missing, ["error", "skip"]),
         rules=rules,
         shrink=None if tunes and is_auto("shrink") else rules.shrink,

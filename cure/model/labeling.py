@@ -62,7 +62,7 @@ class Labeler:
         if n_features > _core.MAX_GRID_FEATURES or len(rows) < _FEWEST_ROWS_FOR_A_GRID:
             return None
         try:
-            probe = self.transform.metric.check(
+            probe = self.transform.check(
                 rows.read(np.arange(0, len(rows), len(rows) // _PROBE_ROWS))
             )
         except ValueError:

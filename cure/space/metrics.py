@@ -1,8 +1,11 @@
-"""Metrics. The core knows only Lp distances, so cosine and haversine go through the unit sphere."""
+"""Metrics. The core knows only Lp distances, so the others go through the unit sphere.
+
+To add one, subclass `Metric` and list it in `METRICS`.
+"""
 
 import math
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import ClassVar, NoReturn
 
 import numpy as np
 
@@ -10,8 +13,7 @@ from cure import _core
 from cure.support.types import Floats
 from cure.support.validation import check_choice, check_number
 
-_EXPONENTS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": math.inf}
-METRICS = (*_EXPONENTS, "minkowski", "cosine", "haversine")
+EARTH_RADIUS = 6371.0088  # The mean, in kilometres.
 
 
 class BadRowError(ValueError):
@@ -34,6 +36,9 @@ class Metric:
 
     name: str
     p: float
+
+    largest_distance: ClassVar[float] = math.inf
+    unit: ClassVar[str] = ""  # Of distances, for messages.
 
     def embed(self, rows: Floats, first_row: int = 0) -> Floats:
         """Map rows to points. An Lp metric leaves it to the core to notice NaN and infinity."""
@@ -64,8 +69,20 @@ class Metric:
     def from_core(self, distances: Floats) -> Floats:
         return distances
 
+    def check_threshold(self, name: str, value: object) -> float:
+        """A threshold beyond all distances was most likely meant in another unit."""
+        threshold = check_number(name, value, 0)
+        if threshold > self.largest_distance:
+            raise ValueError(
+                f"{name}={threshold:g} is more than any {self.name} distance, which is at most "
+                f"{self.largest_distance:.6g}. Its unit is {self.unit}."
+            )
+        return threshold
+
 
 class Cosine(Metric):
+    largest_distance, unit = 2, "1 minus the cosine of the angle"
+
     def embed(self, rows: Floats, first_row: int = 0) -> Floats:
         points = _core.normalize_rows(rows)
         if len(points) < len(rows):
@@ -85,15 +102,19 @@ class Cosine(Metric):
 
 
 class Haversine(Metric):
+    largest_distance = math.pi
+    unit = "radians; metric='geographic' takes degrees and kilometres"
+    _RADIANS, _RADIUS = 1.0, 1.0  # In one unit of the rows, and in the unit of distances.
     # Rounding to float32 takes a pole just past pi / 2.
     _LIMITS = (math.pi / 2 + 1e-6, 2 * math.pi + 1e-6)
 
     def embed(self, rows: Floats, first_row: int = 0) -> Floats:
         if rows.shape[1] != 2:
             raise ValueError(
-                f"Haversine needs 2 columns, latitude and longitude, not {rows.shape[1]}."
+                f"metric={self.name!r} needs 2 columns, latitude and longitude, "
+                f"not {rows.shape[1]}."
             )
-        latitude, longitude = rows.T
+        latitude, longitude = np.multiply(rows.T, self._RADIANS, order="C")
         in_range = (abs(latitude) <= self._LIMITS[0]) & (abs(longitude) <= self._LIMITS[1])
         if not in_range.all():
             self.reject(rows, int(in_range.argmin()), first_row)
@@ -105,24 +126,44 @@ class Haversine(Metric):
     def _fault(self, values: Floats) -> str:
         return (
             f"has latitude {values[0]:g} and longitude {values[1]:g}, which look like degrees. "
-            "The haversine metric takes radians, latitude first; convert with numpy.radians."
+            "The haversine metric takes radians, latitude first; metric='geographic' takes degrees."
         )
 
     def project(self, points: Floats) -> Floats:
         x, y, z = points.T
-        return np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
+        return np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]) / self._RADIANS
 
     def from_core(self, distances: Floats) -> Floats:
-        return 2 * np.arcsin(np.minimum(distances / 2, 1))
+        return 2 * self._RADIUS * np.arcsin(np.minimum(distances / 2, 1))
+
+
+class Geographic(Haversine):
+    largest_distance, unit = math.pi * EARTH_RADIUS, "kilometres"
+    _RADIANS, _RADIUS = math.pi / 180, EARTH_RADIUS
+
+    def _fault(self, values: Floats) -> str:
+        return (
+            f"has latitude {values[0]:g} and longitude {values[1]:g}, which is no place on Earth. "
+            "The geographic metric takes degrees, latitude first."
+        )
+
+
+# Each name's class and exponent. Minkowski's is the user's `p`.
+METRICS: dict[str, tuple[type[Metric], float | None]] = {
+    **dict.fromkeys(["euclidean", "l2"], (Metric, 2.0)),
+    **dict.fromkeys(["manhattan", "cityblock", "l1"], (Metric, 1.0)),
+    "chebyshev": (Metric, math.inf),
+    "minkowski": (Metric, None),
+    "cosine": (Cosine, 2.0),
+    "haversine": (Haversine, 2.0),
+    "geographic": (Geographic, 2.0),
+}
 
 
 def metric_named(name: str, p: float) -> Metric:
     """Return the metric for a user's `metric` and `p`."""
-    name = check_choice("metric", name, METRICS)
-    p = check_number("p", p, 1)
-    if name == "minkowski":
-        return Metric(name, p)
-    if p != 2:
+    name, p = check_choice("metric", name, METRICS), check_number("p", p, 1)
+    kind, exponent = METRICS[name]
+    if exponent and p != 2:
         raise ValueError(f"p={p:g} needs metric='minkowski', not metric={name!r}.")
-    kind = {"cosine": Cosine, "haversine": Haversine}.get(name, Metric)
-    return kind(name, _EXPONENTS.get(name, 2.0))
+    return kind(name, exponent or p)

@@ -7,6 +7,7 @@ import numpy as np
 
 from cure import _core
 from cure.space.metrics import Metric
+from cure.space.statistics import measure_deviations
 from cure.space.transform import Transform
 from cure.support.types import Floats, Labels
 
@@ -28,18 +29,22 @@ class Points:
     """The distinct rows, numbered by first appearance."""
 
     coordinates: Floats
-    weights: Labels  # How many rows each point stands for.
+    weights: Labels  # How many rows each point stands for, if `per_weight` is 1.
     of_row: Labels  # Each row's point.
     transform: Transform
+    per_weight: float = 1  # What a row of weight 1 adds to `weights`.
 
     @classmethod
-    def from_rows(cls, rows: Floats, metric: Metric) -> Self:
-        transform, embedded = Transform.fit(rows, metric)
+    def from_rows(
+        cls, rows: Floats, metric: Metric, weights: Floats | None = None, standardizes: bool = False
+    ) -> Self:
+        """`weights` are positive. Whole ones give the points that repeating the rows would."""
+        divisors = _find_divisors(rows, metric, weights) if standardizes else None
+        transform, embedded = Transform.fit(rows, metric, divisors)
         of_row, first_rows = _core.group_rows(embedded)
         if len(first_rows) < len(embedded):
-            embedded, weights = embedded[first_rows], np.bincount(of_row).astype(np.int32)
-        else:
-            weights = np.ones(len(embedded), np.int32)
+            embedded = embedded[first_rows]
+        counts, per_weight = _to_counts(of_row, len(embedded), weights)
         with np.errstate(under="ignore"):
             coordinates = embedded * transform.factor
         if not _are_resolved(coordinates):
@@ -48,10 +53,35 @@ class Points:
                 f"{abs(rows).max():.3g}, some rows differ too little to tell apart. "
                 "Remove or round the extreme values."
             )
-        return cls(coordinates, weights, of_row, transform)
+        return cls(coordinates, counts, of_row, transform, per_weight)
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    @property
+    def unit(self) -> float:
+        """What one row adds to `weights`: a row of weight 1, or the mean point if that is less."""
+        return min(self.per_weight, float(self.weights.mean()))
+
+
+def _to_counts(of_row: Labels, n_points: int, weights: Floats | None) -> tuple[Labels, float]:
+    """The core counts in 32 bits, so other weights are rounded to about 10^-9 of their total."""
+    if weights is None and n_points == len(of_row):
+        return np.ones(n_points, np.int32), 1
+    totals = np.bincount(of_row, weights)
+    if (total := totals.sum()) <= MAX_ROWS and np.array_equal(totals, totals.round()):
+        return totals.astype(np.int32), 1
+    counts = (totals / total * (MAX_ROWS - n_points)).round().clip(1).astype(np.int32)
+    return counts, (MAX_ROWS - n_points) / float(total)
+
+
+def _find_divisors(rows: Floats, metric: Metric, weights: Floats | None) -> Floats:
+    """Return each column's deviation. One that is constant but for rounding is never magnified."""
+    metric.check(rows)
+    of_row, first_rows = _core.group_rows(rows)
+    deviations = measure_deviations(rows[first_rows], np.bincount(of_row, weights))
+    sizes = abs(rows[0])
+    return np.where(deviations > 16 * np.spacing(sizes), deviations, np.maximum(sizes, 1))
 
 
 def _are_resolved(coordinates: Floats) -> bool:

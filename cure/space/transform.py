@@ -1,8 +1,9 @@
 """The one way from a user's rows to the core's points, and back.
 
-A row is mapped to the sphere if the metric needs that, and then multiplied by a power of two. That
-last step changes no bit of any result. With the largest value just under 2^480, no squared distance
-overflows, and distances some 10^298 times smaller still do not underflow.
+A row's columns are divided by their deviations if the user asks, it is mapped to the sphere if the
+metric needs that, and it is multiplied by a power of two. That last step changes no bit of any
+result. With the largest value just under 2^480, no squared distance overflows, and distances some
+10^298 times smaller still do not underflow.
 """
 
 import math
@@ -24,13 +25,16 @@ _LARGEST_FACTOR_EXPONENT = 1000  # The factor itself must be a float64.
 class Transform:
     metric: Metric
     factor: float = 1  # The power of two.
+    divisors: Floats | None = None  # For each column.
 
     @classmethod
-    def fit(cls, rows: Floats, metric: Metric) -> tuple[Self, Floats]:
+    def fit(
+        cls, rows: Floats, metric: Metric, divisors: Floats | None = None
+    ) -> tuple[Self, Floats]:
         """Return the transform for some rows, and the rows embedded."""
-        embedded = metric.check(rows)
+        embedded = cls(metric, 1, divisors).check(rows)
         exponent = _TOP_EXPONENT - math.frexp(max(embedded.max(), -embedded.min()))[1]
-        return cls(metric, 2.0 ** min(exponent, _LARGEST_FACTOR_EXPONENT)), embedded
+        return cls(metric, 2.0 ** min(exponent, _LARGEST_FACTOR_EXPONENT), divisors), embedded
 
     @property
     def p(self) -> float:
@@ -42,11 +46,21 @@ class Transform:
 
         It may let NaN and infinity through. Errors count the rows from `first_row`.
         """
-        return self.metric.embed(rows, first_row)
+        return self.metric.embed(self._divide(rows), first_row)
+
+    def check(self, rows: Floats, first_row: int = 0) -> Floats:
+        """Embed rows, or name the first that has no place in the metric."""
+        return self.metric.check(self._divide(rows), first_row)
+
+    def _divide(self, rows: Floats) -> Floats:
+        if self.divisors is None:
+            return rows
+        with np.errstate(over="ignore", under="ignore"):
+            return rows / self.divisors
 
     def to_points(self, rows: Floats, first_row: int = 0) -> Floats:
         """Map rows to points, or name the first row that has none."""
-        embedded = self.metric.check(rows, first_row)
+        embedded = self.check(rows, first_row)
         # As in labelling, a row too remote to measure is pulled in along its direction.
         largest = np.maximum(embedded.max(axis=1), -embedded.min(axis=1))[:, None]
         with np.errstate(all="ignore"):
@@ -54,7 +68,8 @@ class Transform:
         return points
 
     def to_rows(self, points: Floats) -> Floats:
-        return self.metric.project(points / self.factor)
+        rows = self.metric.project(points / self.factor)
+        return rows if self.divisors is None else rows * self.divisors
 
     def to_distances(self, gaps: Floats) -> Floats:
         """Convert the core's gaps to the user's distances, which may overflow to infinity."""

@@ -1,0 +1,15 @@
+"""Weighted means and deviations of columns, of any magnitude."""
+
+import numpy as np
+
+from cure.support.types import Floats, Labels
+
+
+def measure_deviations(rows: Floats, weights: Floats | Labels) -> Floats:
+    with np.errstate(under="ignore"):
+        units = np.ldexp(1.0, np.frexp(np.maximum(rows.max(axis=0), -rows.min(axis=0)))[1] - 1)
+        offsets, shares = rows / units, weights / weights.sum()
+        offsets -= offsets[0].copy()
+        offsets -= np.einsum("i,ij->j", shares, offsets)
+        deviations: Floats = units * np.sqrt(np.einsum("i,ij,ij->j", shares, offsets, offsets))
+    return deviations
