@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cure.space.rows import AnyFloats
 from cure.support.types import Floats, Indices, Names
 
 _PIECE_VALUES = 1 << 19
@@ -45,6 +46,9 @@ class ArrayRows:
 
     def read(self, which: slice | Indices) -> Floats:
         """Return rows as contiguous float64, perhaps a view. Missing values become NaN."""
+        return self.read_floats(which).astype(np.float64, copy=False)
+
+    def read_floats(self, which: slice | Indices) -> AnyFloats:
         rows = self._slice(which)
         if self._library == "pandas":
             has_objects = any(dtype == np.dtype(object) for dtype in rows.dtypes)
@@ -165,14 +169,15 @@ def check_matrix(matrix: NDArray[Any], type_name: str) -> None:
         )
 
 
-def _to_floats(rows: NDArray[Any]) -> Floats:
+def _to_floats(rows: NDArray[Any]) -> AnyFloats:
+    kind = np.float32 if rows.dtype.kind == "f" and rows.itemsize <= 4 else np.float64
     if rows.dtype.kind == "O":
         _check_objects(np.asarray(rows))
     try:
         with np.errstate(over="raise"):
             if np.ma.isMaskedArray(rows):
-                rows = np.ma.filled(rows.astype(np.float64), np.nan)
-            return np.require(rows, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
+                rows = np.ma.filled(rows.astype(kind), np.nan)
+            return np.require(rows, kind, ["C_CONTIGUOUS", "ALIGNED"])
     except (OverflowError, FloatingPointError) as error:
         raise ValueError("Found a number that is too large for float64.") from error
 

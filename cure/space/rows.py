@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from cure.support.execution import Execution
 from cure.support.types import Floats, Indices
+
+AnyFloats: TypeAlias = NDArray[np.floating[Any]]  # Contiguous float32 or float64.
 
 
 class Rows(Protocol):
@@ -20,11 +23,14 @@ class Rows(Protocol):
     def read(self, which: slice | Indices) -> Floats:
         """Return rows as contiguous float64, perhaps a view. Missing values become NaN."""
 
+    def read_floats(self, which: slice | Indices) -> AnyFloats:
+        """Do as `read` does, but return float32 if the data is float32 or float16."""
+
 
 class FloatRows:
     """One piece of rows that have been read already."""
 
-    def __init__(self, values: Floats) -> None:
+    def __init__(self, values: AnyFloats) -> None:
         self._values, self.n_features = values, values.shape[1]
 
     def __len__(self) -> int:
@@ -34,6 +40,9 @@ class FloatRows:
         return [slice(0, len(self))] if len(self) else []
 
     def read(self, which: slice | Indices) -> Floats:
+        return self._values[which].astype(np.float64, copy=False)
+
+    def read_floats(self, which: slice | Indices) -> AnyFloats:
         return self._values[which]
 
 
