@@ -1,0 +1,132 @@
+"""For `mark_outliers`: how far a row lies from the clusters, relative to their local spacing.
+
+The sample points that are well inside a cluster are its *anchors*. Each has a *reach*, a little
+more than the radius of the neighbourhoods around it. A row scores minus its distance to the nearest
+anchor over that anchor's reach, so a score under -1 is out of reach. This is a local outlier factor
+(Breunig and others, 2000) that needs one neighbour for each row, and so costs what labelling does.
+"""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from cure import _core
+from cure.model.labeling import Labeler
+from cure.model.spacing import Spacing, cluster_quantiles, measure_spacing
+from cure.space.points import Points
+from cure.space.rows import Rows
+from cure.space.transform import Transform
+from cure.support.execution import Execution
+from cure.support.types import Floats, Labels, Mask
+
+_LEAST_REACH = 1.25  # In radii. In many dimensions even the nearest point is about a radius away.
+_FEWEST_FOR_QUARTILES = 5  # Points. With fewer, one stray would be a cluster's upper quartile.
+_COMMON_SHARE, _COMMON_COUNT = 0.01, 10  # A row that is repeated so often is usual wherever it is.
+
+
+@dataclass(frozen=True, eq=False)
+class OutlierScorer:
+    transform: Transform
+    anchors: Floats  # Points, at least one.
+    reaches: Floats  # For each anchor, a positive distance between points.
+    own_scores: Floats  # For each anchor, in [-1, 0]: its score had it not been sampled.
+
+    @classmethod
+    def fit(cls, points: Points, labels: Labels, execution: Execution) -> Self:
+        """Learn the clusters' extent. Points labelled -1 take no part."""
+        spacing = measure_spacing(points, labels, execution)
+        fences = _find_fences(spacing)
+        reaches = _find_reaches(spacing, np.minimum(spacing.radii_around, fences))
+        is_sure = _find_sure_anchors(spacing)
+        is_anchor = is_sure | (spacing.radii <= fences)
+        while True:  # No point may vouch for itself, and dropping one can strand another.
+            own_scores = _score_by_other_anchors(spacing, is_anchor, reaches)
+            is_stranded = is_anchor & ~is_sure & (own_scores < -1)
+            if not is_stranded.any():
+                break
+            is_anchor &= ~is_stranded
+        # The more often a row was seen, the more usual it is.
+        own_scores = np.maximum(own_scores, -1) / np.maximum(spacing.counts, 1)
+        arrays = spacing.coordinates, reaches, own_scores
+        return cls(points.transform, *(array[is_anchor] for array in arrays))
+
+    def score(self, rows: Rows, execution: Execution, first_row: int = 0) -> Floats:
+        """Lower is more unusual. Errors count the rows from `first_row`."""
+        scores, index = np.empty(len(rows)), self._index
+
+        def score_piece(piece: slice) -> None:
+            queries = self.transform.to_points(rows.read(piece), first_row + piece.start)
+            nearest, distances = index.nearest(queries)
+            with np.errstate(over="ignore", under="ignore"):
+                ratios = distances / self.reaches[nearest]
+            scores[piece] = np.where(distances > 0, -ratios, self.own_scores[nearest])
+
+        execution.map(score_piece, rows.pieces(execution.count_shares(len(rows) * rows.n_features)))
+        return scores
+
+    def marks(self, rows: Rows, execution: Execution, first_row: int = 0) -> Mask:
+        """Say where `score` is under -1. In few dimensions most rows need no search for that."""
+        return self._labeler.label(rows, execution, first_row) < 0
+
+    def __reduce__(self) -> tuple[type["OutlierScorer"], tuple[object, ...]]:
+        return OutlierScorer, tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def _index(self) -> _core.Index:
+        return _core.Index(self.anchors, self.transform.p)
+
+    @cached_property
+    def _labeler(self) -> Labeler:
+        inside = np.zeros(len(self.anchors), np.int32)
+        return Labeler(self.transform, self.anchors, inside, self.reaches)
+
+
+def _find_fences(spacing: Spacing) -> Floats:
+    """Return the radius beyond which a point is too sparse for its cluster.
+
+    It is Tukey's fence on the logarithms of the radii. So a cluster that thins out gradually keeps
+    its tail, while an even one sheds the noise beside it.
+    """
+    radii, has_quartiles = spacing.radii, spacing.cluster_sizes >= _FEWEST_FOR_QUARTILES
+    low, high = (
+        np.where(
+            has_quartiles,
+            cluster_quantiles(radii, spacing.labels, share),
+            np.quantile(radii, share, method="lower"),
+        )
+        for share in (0.25, 0.75)
+    )
+    with np.errstate(over="ignore"):  # Unlike a power, a square root rounds alike on every CPU.
+        fences: Floats = high * (high / low) * np.sqrt(high / low)
+    return fences
+
+
+def _find_reaches(spacing: Spacing, radii: Floats) -> Floats:
+    """Stretch the radii until the points themselves seldom lie beyond their nearest one's.
+
+    That takes more where rows differ in how noisy they are, and the quietest are nearest to all.
+    """
+    with np.errstate(under="ignore"):
+        ratios = spacing.distances[:, 0] / radii[spacing.neighbors[:, 0]]
+    low, high = np.quantile(ratios, [0.25, 0.75], method="lower")
+    stretch: float = max(_LEAST_REACH, high + 2 * (high - low))
+    return stretch * radii
+
+
+def _find_sure_anchors(spacing: Spacing) -> Mask:
+    """Find the common rows, and each cluster's densest point, so that no cluster is all marked."""
+    counts = spacing.counts
+    room = spacing.radii / counts
+    is_densest: Mask = room == cluster_quantiles(room, spacing.labels, 0)
+    return is_densest | (counts >= max(_COMMON_COUNT, _COMMON_SHARE * counts.sum()))
+
+
+def _score_by_other_anchors(spacing: Spacing, is_anchor: Mask, reaches: Floats) -> Floats:
+    """A point with no anchor among its neighbours scores minus infinity."""
+    is_listed = is_anchor[spacing.neighbors]
+    nearest = np.arange(len(is_anchor)), is_listed.argmax(axis=1)
+    with np.errstate(under="ignore"):
+        ratios = spacing.distances[nearest] / reaches[spacing.neighbors[nearest]]
+    return np.where(is_listed[nearest], -ratios, -np.inf)
