@@ -13,7 +13,8 @@ if find_spec("cure._core") is None:
     )
 
 from cure.hierarchy import cut, linkage
-from cure.sample.reservoir import chernoff_sample_size, reservoir_sample
+from cure.io.stream import reservoir_sample
+from cure.sample.chernoff import chernoff_sample_size
 
 if TYPE_CHECKING:
     import cure.datasets as datasets

@@ -7,7 +7,7 @@ from cure import pipeline
 from cure.cli.output import check_outputs, choose_picture_writer
 from cure.cli.summary import Tally
 from cure.datasets import make_paper_shapes
-from cure.io.source import ArraySource
+from cure.io.arrays import ArraySource
 from cure.settings import Parameters, check_parameters
 from cure.support.atomic import replacing
 from cure.support.execution import Execution

@@ -15,7 +15,7 @@ from cure.cli.demo import run_demo
 from cure.cli.flags import build_parser, read_parameters
 from cure.cli.output import check_outputs, choose_label_writer, choose_picture_writer, write_csv
 from cure.cli.summary import Tally
-from cure.io.files import FileSource, open_files
+from cure.io.files import FileSource
 from cure.io.table import Table
 from cure.model.storage import load_model, save_model
 from cure.settings import check_parameters
@@ -75,7 +75,7 @@ def _label_files(arguments: Namespace) -> None:
     write_picture = arguments.plot and choose_picture_writer(arguments.plot)
 
     if fits:
-        source = open_files(table)
+        source = FileSource(table)
         model = pipeline.fit(source, settings, execution)
     else:
         model = load_model(arguments.model)

@@ -1,190 +1,193 @@
-"""Rows in memory or in a memory map, converted to float64 only a piece at a time."""
+"""Rows in memory or in a memory map, converted to floats only a piece at a time."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cure.space.rows import AnyFloats
+from cure.io.columns import SKIP_MISSING, find_features, name_features
+from cure.io.frames import Frame, Vectors, open_frame
+from cure.io.matrices import (
+    as_array,
+    check_has_features,
+    check_matrix,
+    check_not_empty,
+    explain_shape,
+    to_floats,
+)
+from cure.sample.blocks import Block
+from cure.sample.source import Result, Source
+from cure.space.metrics import BadRowError
+from cure.space.rows import AnyFloats, RowTask, warn_of_distances
+from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Indices, Names
 
 _PIECE_VALUES = 1 << 19
-_NOT_REAL = (str, bytes, complex, np.complexfloating, np.datetime64, np.timedelta64)
 
 
 class ArrayRows:
-    """A 2-D array-like, or a pandas or Polars frame, of real numbers. It may have no rows.
+    """A 2-D array-like, a frame, or a column of vectors, of real numbers. It may have no rows.
 
     If it names its columns, and `columns` are given, it is read as those, in that order.
+    `widths` are given for a part of a larger frame, which need not show them itself.
     """
 
-    def __init__(self, data: Any, columns: Names | None = None) -> None:
+    def __init__(
+        self, data: Any, columns: Names | None = None, widths: list[int] | None = None
+    ) -> None:
         if is_dask(data):
             raise TypeError("This needs its rows in memory. Use CURE.fit, or call compute first.")
-        self._library = _frame_library(data)
-        self._data: Any = data if self._library else _as_matrix(data)
-        # Selecting from a pandas frame may copy it, so that too is done a piece at a time.
-        self._selection = choose_columns(data, columns) if self._library else None
-        no_rows = self._slice(slice(0))
-        self.feature_names = text_names(no_rows.columns) if self._library else None
-        self.n_features: int = no_rows.shape[1]
+        self.feature_names: Names | None = None
+        self.widths: list[int] = []
+        self._frame, type_name = open_frame(data), type(data).__name__
+        self._data = self._frame.data if self._frame else as_array(data)
+        if not self._frame and self._data.ndim == 1 and self._data.dtype == object:
+            self._frame = Vectors(self._data, [0], is_series=True)
+        if self._frame:
+            self._choose_columns(self._frame, columns, widths)
+            self.n_features = sum(max(1, width) for width in self.widths)
+            if self._frame.is_series and not self.widths[0]:
+                raise explain_shape((len(self),), type_name)
+        else:
+            check_matrix(self._data, type_name)
+            self.n_features = self._data.shape[1]
         check_has_features((len(self), self.n_features))
-        if self._library:
-            check_column_types(no_rows)
 
     def __len__(self) -> int:
         return len(self._data)
 
     def pieces(self, at_least: int = 1) -> list[slice]:
-        """Split the rows evenly into pieces that are small enough to convert."""
         n_rows = len(self)
         count = min(n_rows, max(at_least, math.ceil(n_rows * self.n_features / _PIECE_VALUES)))
         return [slice(n_rows * i // count, n_rows * (i + 1) // count) for i in range(count)]
 
     def read(self, which: slice | Indices) -> Floats:
-        """Return rows as contiguous float64, perhaps a view. Missing values become NaN."""
         return self.read_floats(which).astype(np.float64, copy=False)
 
     def read_floats(self, which: slice | Indices) -> AnyFloats:
-        rows = self._slice(which)
-        if self._library == "pandas":
-            has_objects = any(dtype == np.dtype(object) for dtype in rows.dtypes)
-            rows = rows.to_numpy(object if has_objects else np.float64, na_value=np.nan)
-        elif self._library == "polars":
-            rows = rows.cast(float).to_numpy(order="c")
-        return _to_floats(rows)
+        if not self._frame:
+            return to_floats(self._data[which])
+        try:
+            return self._frame.read(which, self.widths)
+        except BadRowError as error:
+            rows = range(len(self))[which] if isinstance(which, slice) else which
+            raise error.at_row(int(rows[error.row])) from None
 
-    def _slice(self, which: slice | Indices) -> Any:
-        rows = self._data.iloc[which] if self._library == "pandas" else self._data[which]
-        return rows[self._selection] if self._selection else rows
+    @contextmanager
+    def naming_missing(self, first_row: int, advice: str = SKIP_MISSING) -> Iterator[None]:
+        """Reword a complaint about a missing cell in these rows, to name its column."""
+        try:
+            yield
+        except BadRowError as error:
+            if not 0 <= error.row - first_row < len(self):
+                raise
+            values = self.read(np.array([error.row - first_row]))[0]
+            if not np.isnan(values[feature := int(np.isfinite(values).argmin())]):
+                raise
+            column = repr(self.feature_names[feature]) if self.feature_names else feature
+            fault = f"contains NaN or a masked value, in column {column}. {advice}"
+            raise BadRowError(error.row, fault.strip()) from None
+
+    def _choose_columns(self, frame: Frame, wanted: Names | None, widths: list[int] | None) -> None:
+        names = None if frame.is_series else name_columns(frame.names)
+        if names and wanted and wanted != names:
+            frame.chosen = find_features(wanted, names)
+        self.widths = widths or frame.measure()
+        if any(self.widths) and len(self.widths) > 1 and not (widths or (names and wanted)):
+            name = frame.names[int(np.argmax(self.widths))]
+            raise ValueError(
+                f"Column {name!r} holds vectors, so it is unclear whether the other columns are "
+                f"features too. Select the columns, as in X[[{name!r}]]."
+            )
+        if names:
+            self.feature_names = name_features((names[i] for i in frame.chosen), self.widths)
+
+
+class ArraySource(Source):
+    def __init__(
+        self,
+        data: Any,
+        columns: Names | None = None,
+        skips_missing: bool = False,
+        weights: Any = None,
+    ) -> None:
+        self._rows = ArrayRows(data, columns)
+        check_not_empty(len(self._rows))
+        self._weights = None if weights is None else read_weights(weights, len(self._rows))
+        self.n_features, self.feature_names = self._rows.n_features, self._rows.feature_names
+        self.skips_missing, self.is_weighted = skips_missing, weights is not None
+        self.is_in_memory = not isinstance(data, np.memmap)
+
+    def scan(
+        self, task: Callable[[Block], Result], execution: Execution = SERIAL, step: str = ""
+    ) -> Generator[Result, None, None]:
+        return scan_rows(task, self._rows, 0, self._weights, self.skips_missing)
+
+    def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
+        with self._rows.naming_missing(0):
+            return task(self._rows, execution, 0)
+
+    def _count_seekable_rows(self) -> int:
+        return len(self._rows)
+
+    def _take(self, indices: Indices, execution: Execution) -> Floats:
+        return self._rows.read(slice(None) if len(indices) == len(self._rows) else indices)
+
+
+def scan_rows(
+    task: Callable[[Block], Result],
+    rows: ArrayRows,
+    first_row: int,
+    weights: NDArray[Any] | None,
+    skips_missing: bool,
+) -> Generator[Result, None, None]:
+    for piece in rows.pieces():
+        try:
+            values = ArrayRows(rows.read_floats(piece))
+        except BadRowError as error:
+            raise error.at_row(first_row + error.row) from None
+        shares = None if weights is None else to_floats(weights[piece]).astype(np.float64)
+        with rows.naming_missing(first_row):
+            result = task(Block.checked(values, first_row + piece.start, shares, skips_missing))
+        yield result
+
+
+def read_weights(weights: Any, n_rows: int | None) -> NDArray[Any]:
+    """Return one real number for each row. Their values are checked as they are used."""
+    array = weights if np.ma.isMaskedArray(weights) else np.asarray(weights)
+    if array.ndim != 1 or n_rows not in (None, len(array)):
+        expected = "n_samples" if n_rows is None else n_rows
+        raise ValueError(f"sample_weight must have the shape ({expected},), not {array.shape}.")
+    if array.dtype.kind not in "biufO":
+        raise TypeError(f"sample_weight must hold real numbers, not {array.dtype}.")
+    return array
 
 
 def read_all_rows(data: Any, check_size: Callable[[int], None]) -> Floats:
+    """Return finite rows, for the functions that neither sample nor skip."""
     rows = ArrayRows(data)
     check_not_empty(len(rows))
     check_size(len(rows))
-    return rows.read(slice(None))
+    values = rows.read(slice(None))
+    if np.isnan(values.min()):
+        row = int(np.isfinite(values).all(axis=1).argmin())
+        with rows.naming_missing(0, advice=""):
+            raise BadRowError(
+                row, f"contains infinity, in column {np.isinf(values[row]).argmax()}."
+            )
+    warn_of_distances(values, np.arange(len(values)), len(values))
+    return values
+
+
+def name_columns(labels: list[object]) -> Names | None:
+    """Return a frame's names as text, unless it only numbers its columns."""
+    return None if all(isinstance(label, Integral) for label in labels) else tuple(map(str, labels))
 
 
 def is_dask(data: object) -> bool:
     """Say whether this is one of Dask's own collections, without importing Dask."""
     return hasattr(data, "__dask_graph__") and hasattr(data, "npartitions")
-
-
-def check_has_features(shape: tuple[float, int]) -> None:
-    if not shape[1]:
-        raise ValueError(f"Found 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
-
-
-def check_not_empty(n_rows: int) -> None:
-    if not n_rows:
-        raise ValueError("Found no rows: 0 samples, while a minimum of 1 is required.")
-
-
-def text_names(columns: Sequence[object]) -> Names | None:
-    """Return the column names, unless some are not text, as when pandas numbers them."""
-    names = tuple(str(name) for name in columns if isinstance(name, str))
-    return names if len(names) == len(columns) else None
-
-
-def choose_columns(frame: Any, wanted: Names | None) -> list[str] | None:
-    """Return what to select from a frame to get the wanted columns, or None to take it as it is."""
-    available = tuple(name for name in frame.columns if isinstance(name, str))
-    if not wanted or not available or text_names(frame.columns) == wanted:
-        return None
-    match_columns(wanted, available)
-    return list(wanted)
-
-
-def match_columns(wanted: Names, available: Names) -> None:
-    """Check that each wanted name picks exactly one of the available columns."""
-    counts = Counter(available)
-    if missing := [name for name in wanted if not counts[name]]:
-        raise ValueError(
-            f"The model's columns {missing} are missing; the data has {list(available)}."
-        )
-    if repeated := [name for name in wanted if counts[name] > 1]:
-        raise ValueError(f"The columns cannot be matched by name: {repeated[0]!r} is repeated.")
-
-
-def check_column_types(frame: Any) -> None:
-    """Refuse a frame with a column that holds neither numbers nor booleans."""
-    for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
-        if hasattr(dtype, "is_numeric"):
-            is_real = dtype.is_numeric() or dtype.to_python() is bool
-        else:
-            is_real = dtype.kind in "biuf" or dtype == np.dtype(object)
-        if not is_real:
-            raise TypeError(
-                f"Column {name!r} has type {dtype}, but CURE needs real numbers, "
-                "not text, categories, dates or complex numbers."
-            )
-        if isinstance(dtype, np.dtype) and not dtype.isnative:
-            raise TypeError(
-                f"Column {name!r} has a foreign byte order, in which pandas cannot select rows. "
-                "Pass the array itself, or convert the frame with astype(float)."
-            )
-
-
-def _frame_library(data: object) -> str | None:
-    if hasattr(data, "columns") and hasattr(data, "dtypes"):
-        if hasattr(data, "iloc"):
-            return "pandas"
-        if hasattr(data, "get_column"):
-            return "polars"
-    return None
-
-
-def _as_matrix(data: Any) -> NDArray[Any]:
-    matrix: NDArray[Any] = data
-    try:
-        if isinstance(data, list | tuple) and any(map(np.ma.isMaskedArray, data)):
-            matrix = np.ma.stack(data)
-        elif not np.ma.isMaskedArray(data) and not hasattr(data, "nnz"):
-            matrix = np.asarray(data)
-    except ValueError as error:
-        raise ValueError("The rows are ragged: all must have the same length.") from error
-    if matrix.shape == (0,):
-        check_not_empty(0)
-    check_matrix(matrix, type(data).__name__)
-    return matrix
-
-
-def check_matrix(matrix: NDArray[Any], type_name: str) -> None:
-    """Refuse an array that is not dense, real and 2-D. No value is read."""
-    if hasattr(matrix, "nnz"):
-        raise TypeError("Sparse input is not supported, because means are dense. Use toarray.")
-    if matrix.dtype.kind == "c":
-        raise ValueError("Complex data not supported: CURE needs real numbers.")
-    if matrix.dtype.kind not in "biufO":
-        found = "text" if matrix.dtype.kind in "SUT" else f"values of type {matrix.dtype}"
-        raise TypeError(f"Found {found}, but CURE needs real numbers.")
-    if matrix.ndim != 2:
-        raise ValueError(
-            f"Expected a 2-D array of rows, got a {matrix.ndim}-D {type_name}. "
-            "Reshape your data: X.reshape(-1, 1) for one column, X.reshape(1, -1) for one row."
-        )
-
-
-def _to_floats(rows: NDArray[Any]) -> AnyFloats:
-    kind = np.float32 if rows.dtype.kind == "f" and rows.itemsize <= 4 else np.float64
-    if rows.dtype.kind == "O":
-        _check_objects(np.asarray(rows))
-    try:
-        with np.errstate(over="raise"):
-            if np.ma.isMaskedArray(rows):
-                rows = np.ma.filled(rows.astype(kind), np.nan)
-            return np.require(rows, kind, ["C_CONTIGUOUS", "ALIGNED"])
-    except (OverflowError, FloatingPointError) as error:
-        raise ValueError("Found a number that is too large for float64.") from error
-
-
-def _check_objects(values: NDArray[np.object_]) -> None:
-    """NumPy would parse "1.5", count a date's ticks, and drop an imaginary part."""
-    for value in values.flat:
-        if isinstance(value, _NOT_REAL):
-            found = "text" if isinstance(value, str | bytes) else f"the {type(value).__name__}"
-            raise TypeError(f"Found {found} {value!r}, but CURE needs real numbers.")

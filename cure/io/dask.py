@@ -1,34 +1,31 @@
-"""Dask arrays and DataFrames. Rows stay put: the sample comes here, and the model goes to them.
+"""Dask arrays and DataFrames. Rows stay put: the sample comes here, and tasks go to them.
 
 Dask may regroup a DataFrame's partitions whenever it optimises an expression. So sampling works on
-one frozen list of chunks, and labelling assumes nothing about where a partition starts.
+one frozen list of chunks, and `apply` assumes nothing about where a partition starts.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from functools import cached_property, partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cure.io.arrays import (
-    ArrayRows,
-    check_column_types,
-    check_has_features,
-    check_matrix,
-    check_not_empty,
-    choose_columns,
-    text_names,
-)
-from cure.io.source import Result, Source
-from cure.sample.reservoir import Sample, sample_indices
+from cure.io.arrays import ArrayRows, is_dask, name_columns, read_weights, scan_rows
+from cure.io.columns import find_features
+from cure.io.matrices import check_has_features, check_matrix, check_not_empty
+from cure.sample.blocks import Block, Sample, split_indices
+from cure.sample.priority import Candidates, choose_sample
+from cure.sample.reservoir import sample_indices
+from cure.sample.source import Result, Source
 from cure.space.metrics import BadRowError
-from cure.space.rows import RowTask
+from cure.space.rows import AnyFloats, RowTask
 from cure.support.execution import SERIAL, Execution
 from cure.support.extras import needs_extra
-from cure.support.types import Floats, Indices, Labels, Names
+from cure.support.types import Floats, Indices, Names
 
 with needs_extra("dask", "Dask input"):
     from dask.array.core import Array
@@ -36,69 +33,112 @@ with needs_extra("dask", "Dask input"):
     from dask.base import compute
     from dask.delayed import delayed
 
+_MOST_CHUNKS_AT_ONCE = 256  # Their results wait in memory.
+
+Opener = Callable[[Any], ArrayRows]
+
 
 class DaskSource(Source):
-    def __init__(self, data: Any, columns: Names | None = None) -> None:
+    def __init__(self, data: Any, columns: Names | None, skips_missing: bool, weights: Any) -> None:
         self._starts: list[int] | None = None  # Each chunk's first row, and then the total.
+        self._open: Opener = ArrayRows
         if isinstance(data, Array):
             data, self.feature_names = _in_whole_rows(data), None
             self.n_features = data.shape[1]
             if not math.isnan(data.shape[0]):
                 check_not_empty(data.shape[0])
                 self._starts = [0, *accumulate(data.chunks[0])]
-        elif hasattr(type(data), "columns") and data.ndim == 2:
-            if selection := choose_columns(data, columns):
-                data = data[selection]
-            check_column_types(data)
-            self.n_features, self.feature_names = len(data.columns), text_names(data.columns)
-            check_has_features((math.nan, self.n_features))
+        elif hasattr(type(data), "dtypes") or hasattr(type(data), "to_frame"):
+            names = name_columns(list(data.columns)) if data.ndim == 2 else None
+            if names and columns and columns != names:
+                data = data[[data.columns[i] for i in find_features(columns, names)]]
+            example = ArrayRows(_find_example(data), columns)
+            self.n_features, self.feature_names = example.n_features, example.feature_names
+            self._open = partial(ArrayRows, widths=example.widths)
         else:
             raise TypeError(f"Expected a Dask array or DataFrame, got a {type(data).__name__}.")
-        self._data = data
+        self._data, self._weights = data, weights
+        self.skips_missing, self.is_weighted = skips_missing, weights is not None
+
+    def scan(
+        self, task: Callable[[Block], Result], execution: Execution = SERIAL, step: str = ""
+    ) -> Generator[Result, None, None]:
+        """Double the batch of chunks each time: a caller may stop early, or need them all."""
+        scan = delayed(partial(_scan_chunk, task, self._open, self.skips_missing))
+        scans = list(map(scan, self._chunks, self._find_starts(), self._chunks_of_weights))
+        batch_size = _MOST_CHUNKS_AT_ONCE if step else 1
+        while scans:
+            for outcome in _compute(scans[:batch_size]):
+                if isinstance(outcome, ValueError):
+                    raise outcome
+                yield from outcome
+            scans, batch_size = scans[batch_size:], min(2 * batch_size, _MOST_CHUNKS_AT_ONCE)
+
+    def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
+        shipped = _ship(task)
+        if isinstance(self._data, Array):
+            layout: dict[str, Any] = {"drop_axis": 1}
+            if blank.ndim == 2:
+                layout = {"chunks": (self._data.chunks[0], blank.shape[1:])}
+            starts = _ship(self._starts)
+            return self._data.map_blocks(_apply_to_chunk, shipped, starts, meta=blank, **layout)
+        meta = _to_pandas(blank, self._data._meta.index)
+        return self._data.map_partitions(_apply_to_partition, shipped, _ship(self._open), meta=meta)
+
+    def _count_seekable_rows(self) -> int:
+        return self._find_starts()[-1]
+
+    def _take(self, indices: Indices, execution: Execution) -> Floats:
+        starts, read = self._find_starts(), delayed(partial(_read_rows, self._open))
+        reads = [read(self._chunks[i], own, starts[i]) for i, own in split_indices(indices, starts)]
+        return np.concatenate([np.empty((0, self.n_features)), *_compute(reads)])
+
+    def _sample_by_scanning(self, size: int, seed: int, execution: Execution) -> Sample:
+        """Choose the indices first, so that no other rows have to travel."""
+        if self.is_weighted:
+            nominate = partial(Candidates.of_block, size, seed)
+            with closing(self.scan(nominate, execution, "sampling")) as candidates:
+                sample = choose_sample(candidates, size)
+            return sample._replace(rows=self._take(sample.indices, execution))
+        starts = self._find_starts()
+        blocks = dict(self.scan(_count_usable, execution, "counting"))
+        ranks = [0, *accumulate(blocks.values())]
+        first_rows = list(blocks)
+        shares = split_indices(sample_indices(ranks[-1], size, seed), ranks)
+        read = partial(_read_usable, {first_rows[block]: own for block, own in shares})
+        indices, rows = zip(*self.scan(read, execution, "sampling"), strict=True)
+        all_rows = np.concatenate(rows, dtype=np.float64)
+        total = ranks[-1]
+        return Sample(np.concatenate(indices), all_rows, None, starts[-1], total, total <= size)
 
     @cached_property
     def _chunks(self) -> list[Any]:
-        chunks = self._data.to_delayed()
-        return list(chunks.flat) if isinstance(self._data, Array) else chunks
+        return list(_to_chunks(self._data))
+
+    @cached_property
+    def _chunks_of_weights(self) -> list[Any]:
+        weights, starts = self._weights, self._find_starts()
+        if weights is None:
+            return [None] * len(self._chunks)
+        if not is_dask(weights):
+            array = read_weights(weights, starts[-1])
+            return [_ship(array[start:end]) for start, end in pairwise(starts)]
+        # These too are frozen, and may be chunked in any way.
+        parts = _to_chunks(weights)
+        ends = list(accumulate(_compute(map(delayed(len), parts))))
+        read_weights(np.broadcast_to(0, (ends[-1], *weights.shape[1:])), starts[-1])
+        firsts = [0, *ends]
+        return [
+            delayed(_join_weights)(parts[low : high + 1], start - firsts[low], end - start)
+            for start, end in pairwise(starts)
+            for low, high in [np.searchsorted(ends, [start, end]).tolist()]
+        ]
 
     def _find_starts(self) -> list[int]:
         if self._starts is None:
             self._starts = [0, *accumulate(_compute(map(delayed(len), self._chunks)))]
             check_not_empty(self._starts[-1])
         return self._starts
-
-    def count_rows(self) -> int:
-        return self._find_starts()[-1]
-
-    def sample(self, size: int, seed: int, execution: Execution) -> Sample:
-        starts = self._find_starts()
-        indices = sample_indices(starts[-1], size, seed)
-        shares = np.split(indices, np.searchsorted(indices, starts[1:-1]))
-        reads = [
-            delayed(_read_rows)(chunk, share - start)
-            for chunk, start, share in zip(self._chunks, starts, shares, strict=False)
-            if len(share)
-        ]
-        return Sample(indices, np.concatenate(_compute(reads)), starts[-1])
-
-    def scan(self, task: Callable[[Floats, int], Result]) -> Iterator[Result]:
-        """Double the batch of chunks each time: a caller may stop early, or need them all."""
-        scans = list(map(delayed(partial(_scan_chunk, task)), self._chunks, self._find_starts()))
-        batch_size = 1
-        while scans:
-            for outcome in _compute(scans[:batch_size]):
-                if isinstance(outcome, ValueError):
-                    raise outcome
-                yield from outcome
-            scans, batch_size = scans[batch_size:], 2 * batch_size
-
-    def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
-        shipped = _ship(task)
-        if not isinstance(self._data, Array):
-            return self._data.map_partitions(_label_partition, shipped, meta=("label", np.int32))
-        return self._data.map_blocks(
-            _label_chunk, shipped, _ship(self._starts), drop_axis=1, meta=np.empty(0, np.int32)
-        )
 
 
 def _compute(tasks: Iterable[Any]) -> tuple[Any, ...]:
@@ -110,6 +150,11 @@ def _ship(value: object) -> Any:
     return delayed(value, pure=False, traverse=False)
 
 
+def _to_chunks(collection: Any) -> list[Any]:
+    chunks = collection.to_delayed()
+    return list(chunks.flat if isinstance(collection, Array) else chunks)
+
+
 def _in_whole_rows(array: Any) -> Any:
     check_matrix(meta_from_array(array), "Dask array")  # type: ignore[no-untyped-call]
     if math.isnan(array.shape[1]):
@@ -118,37 +163,82 @@ def _in_whole_rows(array: Any) -> Any:
     return array.rechunk({1: -1}, method="tasks")
 
 
-def _read_rows(chunk: Any, indices: Indices) -> Floats:
-    return ArrayRows(chunk).read(indices)
+def _find_example(frame: Any) -> Any:
+    """Return a pandas frame like this one. Only a row can show the length of its vectors."""
+    dtypes = frame.dtypes if frame.ndim == 2 else [frame.dtype]
+    if any(dtype.kind in "OV" and dtype.type is not str for dtype in dtypes):
+        for partition in frame.partitions:
+            if len(rows := partition.compute().dropna()):
+                return rows
+    return frame._meta
+
+
+def _join_weights(parts: list[Any], start: int, n_rows: int) -> NDArray[Any]:
+    return np.ma.concatenate([read_weights(part, None) for part in parts])[start : start + n_rows]
+
+
+def _count_usable(block: Block) -> tuple[int, int]:
+    return block.first_row, block.n_usable
+
+
+def _read_usable(ranks: dict[int, Indices], block: Block) -> tuple[Indices, AnyFloats]:
+    indices = block.locate(ranks.get(block.first_row, np.empty(0, np.int64)))
+    return indices, block.read(indices)
+
+
+def _read_rows(open_rows: Opener, chunk: Any, indices: Indices, start: int) -> AnyFloats:
+    try:
+        return open_rows(chunk).read_floats(indices)
+    except BadRowError as error:
+        raise error.at_row(start + error.row) from None
 
 
 def _scan_chunk(
-    task: Callable[[Floats, int], Result], chunk: Any, start: int
+    task: Callable[[Block], Result],
+    open_rows: Opener,
+    skips_missing: bool,
+    chunk: Any,
+    start: int,
+    weights: NDArray[Any] | None,
 ) -> list[Result] | ValueError:
     """Return an error as a value, so that the first in row order wins, not the first in time."""
-    rows = ArrayRows(chunk)
     try:
-        return [task(rows.read(piece), start + piece.start) for piece in rows.pieces()]
+        return list(scan_rows(task, open_rows(chunk), start, weights, skips_missing))
     except ValueError as error:
         return error
 
 
-def _label_chunk(
+def _apply_to_chunk(
     chunk: Any, task: RowTask, starts: list[int] | None, block_id: tuple[int, ...] = ()
-) -> Labels:
-    if starts:
-        return task(ArrayRows(chunk), SERIAL, starts[block_id[0]])
+) -> NDArray[Any]:
+    rows, start = ArrayRows(chunk), starts[block_id[0]] if starts else 0
+    with (
+        _placing(lambda _: "" if starts else f" of chunk {block_id[0]}"),
+        rows.naming_missing(start),
+    ):
+        return task(rows, SERIAL, start)
+
+
+def _apply_to_partition(partition: Any, task: RowTask, open_rows: Opener) -> Any:
+    rows = open_rows(partition)
+    with (
+        _placing(lambda row: f" of its partition, with index {partition.index[row]},"),
+        rows.naming_missing(0),
+    ):
+        return _to_pandas(task(rows, SERIAL, 0), partition.index)
+
+
+@contextmanager
+def _placing(describe: Callable[[int], str]) -> Iterator[None]:
     try:
-        return task(ArrayRows(chunk), SERIAL, 0)
+        yield
     except BadRowError as error:
-        raise ValueError(f"Row {error.row} of chunk {block_id[0]} {error.fault}") from None
+        raise ValueError(f"Row {error.row}{describe(error.row)} {error.fault}") from None
 
 
-def _label_partition(partition: Any, task: RowTask) -> Any:
-    from pandas import Series  # Dask arrays work without pandas.
+def _to_pandas(results: NDArray[Any], index: Any) -> Any:
+    import pandas as pd  # Dask arrays work without it.
 
-    try:
-        return Series(task(ArrayRows(partition), SERIAL, 0), partition.index, name="label")
-    except BadRowError as error:
-        place = f"Row {error.row} of its partition, with index {partition.index[error.row]},"
-        raise ValueError(f"{place} {error.fault}") from None
+    if results.ndim == 2:
+        return pd.DataFrame(results, index)
+    return pd.Series(results, index, name="label" if results.dtype.kind == "i" else "score")

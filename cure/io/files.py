@@ -1,7 +1,7 @@
 """Rows in files, which are read once to sample and once to label."""
 
 import math
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -11,41 +11,47 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cure import _core
-from cure.io.arrays import ArrayRows
+from cure.io.arrays import ArrayRows, read_weights
 from cure.io.read_ahead import MOST_THREADS, read_blocks
-from cure.io.source import Result, Source
-from cure.io.table import PathLike, Table
+from cure.io.table import Table
 from cure.io.table_file import TableFile, naming
-from cure.sample.reservoir import Sample, sample_blocks, sample_indices
+from cure.sample.blocks import Block
+from cure.sample.source import Result, Source
 from cure.space.rows import RowTask
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Indices, Labels, Names
 
 
-def open_files(data: PathLike | Table, columns: Names | None = None) -> "FileSource":
-    """Open a path or a table. If it names its columns, and `columns` are given, take those."""
-    return FileSource(data if isinstance(data, Table) else Table(data), columns)
-
-
 class FileSource(Source):
-    def __init__(self, table: Table, columns: Names | None) -> None:
+    def __init__(
+        self,
+        table: Table,
+        columns: Names | None = None,
+        skips_missing: bool = False,
+        weights: Any = None,
+    ) -> None:
         self.files, self._name = table.open(columns), str(table)
         self.n_features, self.feature_names = len(self.files[0].chosen), self.files[0].feature_names
         self._counts = [file.n_rows for file in self.files if file.n_rows is not None]
-        self._can_seek = len(self._counts) == len(self.files)
-        self._n_rows = sum(self._counts) if self._can_seek else None
+        self._n_rows = self._count_seekable_rows()
+        self._weights = None if weights is None else read_weights(weights, self._n_rows)
+        self.skips_missing, self.is_weighted = skips_missing, weights is not None
 
-    def count_rows(self) -> int:
-        return self._n_rows or sum(self.scan(lambda rows, _: len(rows)))
+    def _count_seekable_rows(self) -> int | None:
+        return sum(self._counts) if len(self._counts) == len(self.files) else None
 
-    def sample(self, size: int, seed: int, execution: Execution) -> Sample:
-        if self._can_seek:
-            return self._fetch_sample(size, seed, execution)
-        with closing(self._scan(lambda rows, _: ArrayRows(rows), execution, "sampling")) as blocks:
-            return sample_blocks(blocks, size, seed)
+    def scan(
+        self, task: Callable[[Block], Result], execution: Execution = SERIAL, step: str = "reading"
+    ) -> Generator[Result, None, None]:
+        def run(rows: Floats, start: int) -> Result:
+            weights = (
+                None
+                if self._weights is None
+                else self._weights[start : start + len(rows)].astype(float)
+            )
+            return task(Block.checked(ArrayRows(rows), start, weights, self.skips_missing))
 
-    def scan(self, task: Callable[[Floats, int], Result]) -> Iterator[Result]:
-        return self._scan(task, SERIAL, "reading")
+        return self._scan(run, execution, step)
 
     def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
         with closing(self.label_blocks(task, execution)) as blocks:
@@ -62,8 +68,7 @@ class FileSource(Source):
         quiet = replace(execution, verbose=False)
         return self._scan(partial(_label_block, task, quiet), execution, "labelling")
 
-    def _fetch_sample(self, size: int, seed: int, execution: Execution) -> Sample:
-        indices = sample_indices(self.count_rows(), size, seed)
+    def _take(self, indices: Indices, execution: Execution) -> Floats:
         starts = np.cumsum([0, *self._counts])
         shares = np.split(indices, np.searchsorted(indices, starts[1:-1]))
         readers = Execution(min(execution.n_threads, MOST_THREADS))
@@ -83,7 +88,7 @@ class FileSource(Source):
                     add_progress(len(rows))
                 return np.concatenate(parts)
 
-            return Sample(indices, np.concatenate(readers.map(fetch, stretches)), self.count_rows())
+            return np.concatenate(readers.map(fetch, stretches))
 
     def _scan(
         self, task: Callable[[Floats, int], Result], execution: Execution, step: str

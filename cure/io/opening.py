@@ -3,19 +3,22 @@
 import os
 from typing import Any
 
-from cure.io.arrays import is_dask
-from cure.io.source import ArraySource, Source
+from cure.io.arrays import ArraySource, is_dask
+from cure.io.files import FileSource
+from cure.io.table import Table
+from cure.sample.source import Source
 from cure.support.types import Names
 
 
-def open_source(data: Any, columns: Names | None = None) -> Source:
+def open_source(
+    data: Any, columns: Names | None = None, *, missing: str = "error", sample_weight: Any = None
+) -> Source:
     """Open `data`. If it names its columns, and `columns` are given, take those in that order."""
-    if isinstance(data, str | os.PathLike) or type(data).__module__.startswith("cure.io.table"):
-        from cure.io.files import open_files
-
-        return open_files(data, columns)
+    options = columns, missing == "skip", sample_weight
+    if isinstance(data, str | os.PathLike | Table):
+        return FileSource(data if isinstance(data, Table) else Table(data), *options)
     if is_dask(data):
         from cure.io.dask import DaskSource
 
-        return DaskSource(data, columns)
-    return ArraySource(data, columns)
+        return DaskSource(data, *options)
+    return ArraySource(data, *options)

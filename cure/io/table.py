@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from cure.io.arrays import match_columns
+from cure.io.columns import find_features
 from cure.io.npy import NpyFile
 from cure.io.read_ahead import read_blocks
 from cure.io.table_file import CHOOSE_COLUMNS, TableFile, naming
@@ -102,7 +102,7 @@ class Table:
         if self.columns is not None or not (wanted and file.names):
             file.choose(self.columns)
         if wanted and file.names:
-            match_columns(wanted, tuple(file.names[i] for i in file.chosen) or file.names)
+            find_features(wanted, tuple(file.names[i] for i in file.chosen) or file.names)
             file.choose(wanted)
 
 

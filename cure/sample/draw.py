@@ -1,44 +1,55 @@
 """The first step of a fit: choosing a sample size, and getting a usable sample of that size."""
 
 import math
-from functools import partial
+from collections.abc import Callable
+from contextlib import closing
+from functools import cache, partial
 
 import numpy as np
 
 from cure import _core
-from cure.io.source import Source
-from cure.sample.reservoir import Sample, chernoff_sample_size, expected_count_for, sure_count_from
+from cure.sample.blocks import Block, Census, Sample
+from cure.sample.chernoff import chernoff_sample_size, expected_count_for, sure_count_from
+from cure.sample.source import Source
 from cure.settings import Settings
-from cure.space.metrics import Metric
+from cure.space.metrics import BadRowError, Metric
 from cure.space.points import MAX_ROWS, Points, check_tree_size
+from cure.space.rows import warn_of_distances
 from cure.support.execution import Execution
+from cure.support.machine import measure_free_memory
 from cure.support.types import Floats, Indices
 
 _BASE_SAMPLE_SIZE = 10_000
 _ROWS_PER_CLUSTER = 100
 _ROWS_TO_SHOW_A_CLUSTER = 10
 
+# A fit's peak memory, for each value and each row of its sample.
+_BYTES_PER_VALUE = 6 * 8
+_BYTES_PER_ROW = 150
+
 
 def draw_sample(source: Source, settings: Settings, execution: Execution) -> tuple[Sample, Points]:
     """Return a sample with no bad row and at least `n_clusters` distinct ones, and its points."""
-    size = _choose_size(source, settings)
+    size = _choose_size(settings, cache(partial(source.take_census, execution)))
     check_tree_size(size)
-    sample = source.sample(size, settings.seed, execution)
-    if settings.sample_size and sample.n_source_rows < size:
-        raise ValueError(f"sample_size={size} is more than the {sample.n_source_rows} rows.")
-    if (settings.n_clusters or 1) > len(sample.rows):
-        limit = "n_samples" if len(sample.rows) == sample.n_source_rows else "sample_size"
-        raise ValueError(
-            f"n_clusters={settings.n_clusters} is more than {limit}={len(sample.rows)}."
-        )
+    if settings.samples_all_rows and not source.is_in_memory:
+        _check_memory(size, source.n_features)
+    sample = source.sample(max(1, size), settings.seed, execution)
+    _check_size(sample, size, source, settings)
+    source.check_features(sample)
+    warn_of_distances(sample.rows, sample.indices, sample.n_source_rows)
+
+    def to_points(sample: Sample) -> Points:
+        return Points.from_rows(sample.rows, settings.metric, sample.weights, settings.standardizes)
+
     try:
-        points = Points.from_rows(sample.rows, settings.metric)
+        points = to_points(sample)
     except ValueError:
         _name_first_bad_row(source, settings.metric)
         raise
     if settings.n_clusters and len(points) < settings.n_clusters:
         sample = _add_rare_rows(sample, source, settings.metric, settings.n_clusters)
-        points = Points.from_rows(sample.rows, settings.metric)
+        points = to_points(sample)
     if settings.n_partitions > len(points):
         raise ValueError(
             f"n_partitions={settings.n_partitions} is more than the {len(points)} distinct rows "
@@ -47,34 +58,64 @@ def draw_sample(source: Source, settings: Settings, execution: Execution) -> tup
     return sample, points
 
 
-def _choose_size(source: Source, settings: Settings) -> int:
-    """The default never counts the rows, so that a text file needs no pass for that."""
-    if settings.samples_all_rows:
-        return source.count_rows()
-    if settings.sample_size:
-        return settings.sample_size.resolve(source.count_rows)
-    size = min(MAX_ROWS, max(_BASE_SAMPLE_SIZE, _ROWS_PER_CLUSTER * (settings.n_clusters or 1)))
-    if settings.min_cluster_size:
-        n_rows = source.count_rows()
-        smallest = min(n_rows, settings.min_cluster_size.resolve(source.count_rows))
-        fraction = min(1, _ROWS_TO_SHOW_A_CLUSTER / smallest)
-        size = max(size, chernoff_sample_size(n_rows, smallest, fraction=fraction))
-    return size
-
-
 def to_sample_rows(cluster_size: int, sample: Sample) -> int:
-    """Return how many rows of a cluster of this size the sample all but surely holds."""
-    if len(sample.rows) == sample.n_source_rows:
+    """Return how much of a cluster of this weight the sample all but surely holds."""
+    if sample.is_whole:
         return cluster_size
-    expected = cluster_size * len(sample.rows) / sample.n_source_rows
+    expected = cluster_size * _weigh(sample) / sample.total
     return max(1, math.floor(sure_count_from(expected) + 1e-9))
 
 
 def to_source_rows(count: int, sample: Sample) -> int:
     """Invert `to_sample_rows`."""
-    if len(sample.rows) == sample.n_source_rows or count == 1:
+    if sample.is_whole or count == 1:
         return count
-    return math.ceil(expected_count_for(count) * sample.n_source_rows / len(sample.rows))
+    return math.ceil(expected_count_for(count) * sample.total / _weigh(sample))
+
+
+def _weigh(sample: Sample) -> float:
+    return len(sample.rows) if sample.weights is None else math.fsum(sample.weights.tolist())
+
+
+def _choose_size(settings: Settings, census: Callable[[], Census]) -> int:
+    """The default takes no census, so that a text file needs no pass for that."""
+    if settings.samples_all_rows:
+        return census().n_usable
+    if settings.sample_size:
+        return settings.sample_size.resolve(lambda: census().n_usable)
+    size = min(MAX_ROWS, max(_BASE_SAMPLE_SIZE, _ROWS_PER_CLUSTER * (settings.n_clusters or 1)))
+    if settings.min_cluster_size and (n_rows := census().n_usable):
+        total = census().total
+        weight = min(total, settings.min_cluster_size.resolve(lambda: math.ceil(total)))
+        smallest = max(1, round(weight / total * n_rows))  # In rows of the mean weight.
+        fraction = min(1, _ROWS_TO_SHOW_A_CLUSTER / smallest)
+        size = max(size, chernoff_sample_size(n_rows, smallest, fraction=fraction))
+    return size
+
+
+def _check_memory(n_rows: int, n_features: int) -> None:
+    """The system may kill a process that runs out of memory, with no error to catch."""
+    row_bytes, free = _BYTES_PER_VALUE * n_features + _BYTES_PER_ROW, measure_free_memory()
+    if n_rows * row_bytes > free:
+        raise ValueError(
+            f"Clustering all {n_rows:,} rows would take about {n_rows * row_bytes / 1e6:,.0f} MB "
+            f"of memory, and {free / 1e6:,.0f} MB are free. "
+            f"Give a sample_size (--sample-size) below {free / row_bytes:.0f}."
+        )
+
+
+def _check_size(sample: Sample, size: int, source: Source, settings: Settings) -> None:
+    n_rows = len(sample.rows)
+    if not n_rows:
+        faults = ["a weight of zero"] * source.is_weighted
+        faults += ["a missing cell"] * source.skips_missing
+        raise ValueError(f"There is nothing to cluster: every row has {' or '.join(faults)}.")
+    if settings.sample_size and n_rows < size:
+        usable = "usable " * (n_rows < sample.n_source_rows)
+        raise ValueError(f"sample_size={size} is more than the {n_rows} {usable}rows.")
+    if (settings.n_clusters or 1) > n_rows:
+        limit = "n_samples" if sample.is_whole else "sample_size"
+        raise ValueError(f"n_clusters={settings.n_clusters} is more than {limit}={n_rows}.")
 
 
 def _name_first_bad_row(source: Source, metric: Metric) -> None:
@@ -86,34 +127,49 @@ def _name_first_bad_row(source: Source, metric: Metric) -> None:
         raise error from None
 
 
-def _check_block(metric: Metric, rows: Floats, first_row: int) -> None:
-    metric.check(rows, first_row)
+def _check_block(metric: Metric, block: Block) -> None:
+    _embed_usable(metric, block)
+
+
+def _embed_usable(metric: Metric, block: Block) -> Floats:
+    rows = block.rows.read(slice(None) if block.usable is None else block.usable)
+    try:
+        return metric.check(rows)
+    except BadRowError as error:
+        raise error.at_row(int(block.locate(np.array(error.row)))) from None
 
 
 def _add_rare_rows(sample: Sample, source: Source, metric: Metric, count: int) -> Sample:
     """Swap repeated rows of the sample for the first rows of the data that it missed."""
-    present = _first_distinct(metric, count, sample.rows)
+    present = _first_distinct(metric.check(sample.rows), count)
     indices, rows = sample.indices[present], sample.rows[present]
-    for block_indices, block_rows in source.scan(partial(_first_distinct_rows, metric, count)):
-        indices, rows = np.append(indices, block_indices), np.concatenate([rows, block_rows])
-        distinct = _first_distinct(metric, count, rows)
-        indices, rows = indices[distinct], rows[distinct]
-        if len(rows) == count:
-            break
-    else:
-        raise ValueError(f"n_clusters={count} is more than the {len(rows)} distinct rows.")
-    repeats = np.delete(np.arange(len(sample.rows)), present)[: len(sample.rows) - count]
+    with closing(source.scan(partial(_read_first_distinct, metric, count))) as blocks:
+        for block_indices, block_rows in blocks:
+            indices, rows = np.append(indices, block_indices), np.concatenate([rows, block_rows])
+            distinct = _first_distinct(metric.check(rows), count)
+            indices, rows = indices[distinct], rows[distinct]
+            if len(rows) == count:
+                break
+        else:
+            raise ValueError(f"n_clusters={count} is more than the {len(rows)} distinct rows.")
+    weights = np.ones(len(sample.rows)) if sample.weights is None else sample.weights
+    repeats = np.delete(np.arange(len(sample.rows)), present)
+    repeats = repeats[np.argsort(-weights[repeats], kind="stable")[: len(sample.rows) - count]]
     indices = np.append(indices, sample.indices[repeats])
-    rows, order = np.concatenate([rows, sample.rows[repeats]]), np.argsort(indices)
-    return Sample(indices[order], rows[order], sample.n_source_rows)
+    weights = np.concatenate([weights[present], np.ones(count - len(present)), weights[repeats]])
+    order = np.argsort(indices)
+    return sample._replace(
+        indices=indices[order],
+        rows=np.concatenate([rows, sample.rows[repeats]])[order],
+        weights=None if sample.weights is None else weights[order],
+    )
 
 
-def _first_distinct(metric: Metric, count: int, rows: Floats, first_row: int = 0) -> Indices:
-    return _core.group_rows(metric.check(rows, first_row))[1][:count].astype(np.int64)
+def _first_distinct(points: Floats, count: int) -> Indices:
+    firsts = _core.group_rows(points)[1] if len(points) else np.empty(0)
+    return firsts[:count].astype(np.int64)
 
 
-def _first_distinct_rows(
-    metric: Metric, count: int, rows: Floats, first_row: int
-) -> tuple[Indices, Floats]:
-    distinct = _first_distinct(metric, count, rows, first_row)
-    return first_row + distinct, rows[distinct]
+def _read_first_distinct(metric: Metric, count: int, block: Block) -> tuple[Indices, Floats]:
+    indices = block.locate(_first_distinct(_embed_usable(metric, block), count))
+    return indices, block.rows.read(indices - block.first_row)

@@ -1,5 +1,6 @@
 """What the fit and the model ask of a block of a user's rows, whatever holds them."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias
 
@@ -10,6 +11,8 @@ from cure.support.execution import Execution
 from cure.support.types import Floats, Indices
 
 AnyFloats: TypeAlias = NDArray[np.floating[Any]]  # Contiguous float32 or float64.
+
+_COMPARED_ROWS = 100
 
 
 class Rows(Protocol):
@@ -48,3 +51,16 @@ class FloatRows:
 
 # Gives a result for each of some rows. Its errors count them from the last argument.
 RowTask: TypeAlias = Callable[[Rows, Execution, int], NDArray[Any]]
+
+
+def warn_of_distances(rows: Floats, indices: Indices, n_rows: int) -> None:
+    """Warn if the rows at these indices, out of `n_rows`, seem to be from a distance matrix."""
+    if n_rows != rows.shape[1] or len(rows) < 3 or rows[np.arange(len(rows)), indices].any():
+        return
+    square = rows[:_COMPARED_ROWS, indices[:_COMPARED_ROWS]]
+    if square.any() and square.min() >= 0 and np.allclose(square, square.T, atol=0):
+        warnings.warn(
+            "X looks like a distance matrix, but each row is clustered as a point. "
+            "CURE takes means, so it needs the observations themselves.",
+            stacklevel=3,
+        )

@@ -3,17 +3,15 @@
 Threads live for one call, so a process can fork between calls and there is no global pool.
 """
 
-import os
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import Self, TypeVar
 
 from cure.support.extras import needs_extra
-from cure.support.threads import Pool
+from cure.support.machine import count_usable_cores
+from cure.support.threads import Pool, in_order
 from cure.support.validation import check_flag, check_integer
 
 Item = TypeVar("Item")
@@ -37,7 +35,7 @@ class Execution:
         if n_threads == 0:
             raise ValueError("n_jobs must not be 0; use 1 for one thread or -1 for every core.")
         if n_threads < 0:
-            n_threads = max(1, _count_usable_cores() + 1 + n_threads)
+            n_threads = max(1, count_usable_cores() + 1 + n_threads)
         return cls(n_threads, check_flag("verbose", verbose))
 
     def count_shares(self, n_values: int) -> int:
@@ -70,7 +68,7 @@ class Execution:
             return
         with Pool(self.n_threads) as pool:
             pending = (pool.submit(partial(task, item)) for item in items)
-            yield _in_order(pending, _QUEUED_PER_THREAD * self.n_threads)
+            yield in_order(pending, _QUEUED_PER_THREAD * self.n_threads)
 
     @contextmanager
     def progress(
@@ -88,16 +86,3 @@ class Execution:
 
 
 SERIAL = Execution()
-
-
-def _in_order(pending: Iterator[Callable[[], Result]], n_ahead: int) -> Iterator[Result]:
-    queued = deque(islice(pending, n_ahead))
-    while queued:
-        yield queued.popleft()()
-        queued.extend(islice(pending, 1))
-
-
-def _count_usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -3,6 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# What to install for each extra. Double quotes are the kind that every shell removes.
+_REQUIREMENTS = {
+    "files": "pyarrow",
+    "dask": '"dask[array,dataframe]"',
+    "plot": "matplotlib",
+    "progress": "tqdm",
+}
+
 
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
@@ -12,5 +20,5 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         package = str(error.name).partition(".")[0]
         raise ImportError(
-            f"{purpose} needs {package}. Install it with: pip install 'cure-clustering[{extra}]'"
+            f"{purpose} needs {package}. Install it with: pip install {_REQUIREMENTS[extra]}"
         ) from error

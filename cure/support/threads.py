@@ -7,9 +7,11 @@ thread waits only on queues and locks that are written in C.
 
 import _thread
 import sys
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from queue import Empty, SimpleQueue
 from threading import Event, Lock
 from typing import Self, TypeVar
@@ -61,6 +63,14 @@ class Pool:
                 task()
                 del task  # It holds a result, which may be large.
             self._tasks.put(None)  # For the next thread.
+
+
+def in_order(pending: Iterator[Callable[[], Result]], n_ahead: int) -> Iterator[Result]:
+    """Yield the results of tasks that `pending` submits, with at most `n_ahead` under way."""
+    queued = deque(islice(pending, n_ahead))
+    while queued:
+        yield queued.popleft()()
+        queued.extend(islice(pending, 1))
 
 
 def _run(task: Callable[[], Result], outcome: SimpleQueue[Result | BaseException]) -> None:

@@ -220,12 +220,15 @@ def test_being_terminated_leaves_no_partial_file(fails, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("module", "flags", "extra"),
-    [("matplotlib.figure", "--plot a.png", "plot"), ("pyarrow.parquet", "-o a.parquet", "files")],
+    ("module", "flags", "package"),
+    [
+        ("matplotlib.figure", "--plot a.png", "matplotlib"),
+        ("pyarrow.parquet", "-o a.parquet", "pyarrow"),
+    ],
 )
-def test_a_missing_extra_names_its_install_command(module, flags, extra, fails, monkeypatch):
+def test_a_missing_extra_names_its_install_command(module, flags, package, fails, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
-    fails(f"{FIT} {flags}", re.escape(f"pip install 'cure-clustering[{extra}]'"))
+    fails(f"{FIT} {flags}", f"pip install {package}")
 
 
 @pytest.mark.parametrize(
@@ -267,4 +270,4 @@ def test_the_demo_scores_and_draws(run):
 def test_the_demo_runs_without_matplotlib(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     status, out, err = run("demo --rows 2000")
-    assert (status, "Rand index" in out, "[plot]" in err) == (0, True, True)
+    assert (status, "Rand index" in out, "install matplotlib" in err) == (0, True, True)

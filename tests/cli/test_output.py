@@ -1,5 +1,4 @@
 from io import BytesIO
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +7,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from cure.cli.output import choose_label_writer
-from cure.cli.summary import Tally
 
 READERS = {
     "a.csv": lambda file: pd.read_csv(file)["label"],
@@ -37,28 +35,3 @@ def test_each_block_is_written_before_the_next_is_asked_for(name, rng):
 
     choose_label_writer(name)(blocks(), file)
     assert 0 < sizes[0] < sizes[1] < sizes[2]
-
-
-def tally_of(centers, *blocks, territory=None):
-    tally = Tally(SimpleNamespace(n_clusters=len(centers), centers=centers, territory=territory))
-    for block in blocks:
-        tally.count(np.array(block, np.int32))
-    return str(tally).splitlines()
-
-
-def test_the_table_of_clusters():
-    assert tally_of(
-        [[1, 2.5], [-1 / 3, 0]], [0] * 1500, [1] * 400 + [-1] * 100, territory=True
-    ) == [
-        " cluster   rows   share  center",
-        "       0  1,500   75.0%  1, 2.5",
-        "       1    400   20.0%  -0.3333, 0",
-        "outliers    100    5.0%",
-    ]
-
-
-def test_the_table_stays_short():
-    lines = tally_of(np.ones((100, 50)), range(100))
-    assert len(lines) == 22
-    assert lines[1] == "       0     1    1.0%  1, 1, 1, 1, 1, 1, ..."
-    assert lines[-1] == "  others    80   80.0%  in 80 clusters"

@@ -137,7 +137,7 @@ REFUSALS = {
     "pandas big-endian": (pd.DataFrame(np.eye(3, dtype=">f8")), TypeError, "byte order"),
     "polars text": (with_column(pl, list("123")), TypeError, "Column 'b'"),
     "polars dates": (with_column(pl, [1, 2, 3], dtype=pl.Date), TypeError, "Column 'b'"),
-    "polars lists": (with_column(pl, [[1], [2], [3]]), TypeError, "Column 'b'"),
+    "polars lists": (with_column(pl, [["1"], ["2"], ["3"]]), TypeError, "Column 'b'"),
     "none": (None, ValueError, "0-D NoneType"),
     "generator": ((row for row in np.eye(3)), ValueError, "0-D generator"),
     "flat list": ([1, 2, 3], ValueError, "1-D list"),
@@ -184,8 +184,10 @@ MISSING = {
 @pytest.mark.parametrize("name", MISSING)
 def test_a_missing_value_is_named(call, name):
     before = repr(MISSING[name])
-    with pytest.raises(ValueError, match="Row 1 contains NaN or a masked value, in column 1"):
+    column = "'b'" if hasattr(MISSING[name], "columns") else 1
+    with pytest.raises(ValueError, match=f"Row 1 contains NaN .*, in column {column}") as error:
         call(MISSING[name])
+    assert ("missing='skip'" in str(error.value)) == (call is not cure.linkage)
     assert repr(MISSING[name]) == before
 
 
@@ -236,12 +238,12 @@ def test_neither_a_cosine_nor_matching_columns_copies_the_input(large, rng):
 
 def test_a_polars_frame_is_converted_in_pieces(large, monkeypatch):
     """Polars allocates out of tracemalloc's sight."""
-    heights, cast = [], pl.DataFrame.cast
+    heights, convert = [], pl.DataFrame.to_numpy
 
-    def record(frame, dtype):
+    def record(frame, **options):
         heights.append(frame.height)
-        return cast(frame, dtype)
+        return convert(frame, **options)
 
-    monkeypatch.setattr(pl.DataFrame, "cast", record)
+    monkeypatch.setattr(pl.DataFrame, "to_numpy", record)
     fit(pl.DataFrame(large), sample_size=50)
     assert 0 < max(heights) <= 1024

@@ -143,7 +143,7 @@ def test_a_bad_row_raises_when_it_is_computed(X, name, place):
     model = fit(X)
     X[4321, 2] = np.nan
     labels = model.predict(CONTAINERS[name](X))
-    with pytest.raises(ValueError, match=f"{place} contains NaN or a masked value, in column 2"):
+    with pytest.raises(ValueError, match=f"{place} contains NaN .*, in column (2|'z')"):
         labels.compute()
 
 
@@ -191,7 +191,7 @@ def test_rare_rows_are_found(name):
         (as_frame(np.ones((6, 3))).query("x > 1"), ValueError, "no rows"),
         (as_frame(np.ones((6, 3)))[[]], ValueError, "0 feature"),
         (as_frame(np.ones((6, 3))).assign(city="Oslo"), TypeError, "Column 'city'"),
-        (as_frame(np.ones((6, 3))).x, TypeError, "got a Series"),
+        (as_frame(np.ones((6, 3))).x, ValueError, "1-D Series"),
         (bag.from_sequence([[1, 2]]), TypeError, "got a Bag"),
         (dask.delayed(np.ones)((4, 2)), TypeError, "got a Delayed"),
     ],

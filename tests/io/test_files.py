@@ -9,8 +9,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import cure
-from cure.io.files import open_files
-from cure.io.source import ArraySource
+from cure import pipeline
+from cure.io.arrays import ArraySource
+from cure.io.opening import open_source
 from cure.support.execution import SERIAL, Execution
 
 FORMATS = ["npy", "parquet", "csv"]
@@ -61,7 +62,7 @@ def test_a_file_gives_the_labels_of_its_array(suffix, n_jobs, X, tmp_path):
 def test_the_sample_of_a_glob_is_that_of_its_array(suffixes, size, X, tmp_path):
     for i, (suffix, part) in enumerate(zip(suffixes, np.split(X, [1, 1800]), strict=True)):
         save(part, tmp_path / f"{i}.{suffix}")
-    sample = open_files(tmp_path / "*").sample(size, 7, Execution(2))
+    sample = open_source(tmp_path / "*").sample(size, 7, Execution(2))
     for found, expected in zip(sample, ArraySource(X).sample(size, 7, SERIAL), strict=True):
         assert_array_equal(found, expected)
 
@@ -74,7 +75,7 @@ def test_threads_share_any_row_groups_when_sampling(splits, size, n_threads, X, 
     with pq.ParquetWriter(tmp_path / "a.parquet", groups[0].schema) as writer:
         for group in groups:
             writer.write_table(group)
-    sample = open_files(tmp_path / "a.parquet").sample(size, 7, Execution(n_threads))
+    sample = open_source(tmp_path / "a.parquet").sample(size, 7, Execution(n_threads))
     assert_array_equal(sample.rows, ArraySource(X).sample(size, 7, SERIAL).rows)
 
 
@@ -128,16 +129,16 @@ def test_a_row_that_the_metric_refuses_is_named(X, tmp_path):
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_a_change_between_the_passes_is_an_error(suffix, X, tmp_path):
     model, path = estimator().fit(X)._model, save(X, tmp_path / f"a.{suffix}")
-    source = open_files(path)
+    source = open_source(path)
     source.sample(10, 0, SERIAL)
     os.utime(save(X[::-1], path), (1, 1))
     with pytest.raises(ValueError, match="changed while"):
-        source.label(model, SERIAL)
+        pipeline.label(model, source, SERIAL)
 
 
 def test_a_change_during_the_last_pass_is_an_error(X, tmp_path):
     path = save(X, tmp_path / "a.csv")
-    blocks = open_files(path).label_blocks(estimator().fit(X)._model, SERIAL)
+    blocks = open_source(path).label_blocks(estimator().fit(X)._model.predictor.label, SERIAL)
     next(blocks)
     os.utime(path, (1, 1))
     with pytest.raises(ValueError, match="changed while"):
@@ -148,12 +149,12 @@ def test_a_change_during_the_last_pass_is_an_error(X, tmp_path):
 def test_a_change_that_keeps_size_and_time_shows_in_the_count(text, tmp_path):
     (path := tmp_path / "a.csv").write_bytes(b"x\n123\n456\n")
     os.utime(path, (1, 1))
-    source = open_files(path)
-    assert source.count_rows() == 2
+    source = open_source(path)
+    assert source.take_census(SERIAL).n_rows == 2
     path.write_bytes(text.encode())
     os.utime(path, (1, 1))
     with pytest.raises(ValueError, match="changed while"):
-        list(source.scan(lambda rows, first_row: None))
+        list(source.scan(lambda block: None))
 
 
 def test_an_interrupt_ends_the_threads(X, tmp_path, monkeypatch, assert_threads_ended):
@@ -161,7 +162,7 @@ def test_an_interrupt_ends_the_threads(X, tmp_path, monkeypatch, assert_threads_
         raise KeyboardInterrupt
 
     model = estimator(n_jobs=3).fit(X)
-    monkeypatch.setattr("cure.model.fitted.Model.label", interrupt)
+    monkeypatch.setattr("cure.model.predictor.Predictor.label", interrupt)
     with pytest.raises(KeyboardInterrupt) as kept:  # Its traceback keeps the generators alive.
         model.predict(save(X, tmp_path / "a.csv"))
     assert kept.traceback
@@ -172,11 +173,11 @@ def test_an_interrupt_ends_the_threads(X, tmp_path, monkeypatch, assert_threads_
 def test_a_file_is_never_held_whole(suffix, rng, tmp_path):
     X = rng.integers(0, 99, (20_000, 16), np.int8)
     path, model = save(X, tmp_path / f"a.{suffix}", "abcdefghijklmnop"), estimator().fit(X)._model
-    source = open_files(path)
+    source = open_source(path)
     tracemalloc.start()
     try:
         source.sample(100, 0, SERIAL)
-        n_rows = sum(map(len, source.label_blocks(model, SERIAL)))
+        n_rows = sum(map(len, source.label_blocks(model.predictor.label, SERIAL)))
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -65,4 +65,4 @@ def test_only_other_formats_need_pyarrow(X, tmp_path, save):
     command = [sys.executable, "-c", script, tmp_path / "a.npy", save("1,2\n")]
     result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert result.stdout.split() == ["40"]
-    assert "pip install 'cure-clustering[files]'" in result.stderr
+    assert "pip install pyarrow" in result.stderr

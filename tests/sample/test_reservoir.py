@@ -9,7 +9,8 @@ from numpy.testing import assert_array_equal
 from scipy import stats
 
 from cure import CURE, chernoff_sample_size, reservoir_sample
-from cure.sample.reservoir import expected_count_for, sample_indices, sure_count_from
+from cure.sample.chernoff import expected_count_for, sure_count_from
+from cure.sample.reservoir import sample_indices
 
 # The seeds are fixed, so these tests cannot flicker. A fair sampler fails one seed set in 1,000.
 SIGNIFICANCE = 0.001

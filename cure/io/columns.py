@@ -1,0 +1,49 @@
+"""From a table's columns to a model's features, and back.
+
+A column holds one number a row, or a vector of them. Its width is the vectors' length, or else 0.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from cure.space.metrics import BadRowError
+from cure.support.types import Names
+
+SKIP_MISSING = "To give -1 to rows with a missing cell, fit with missing='skip' (--missing skip)."
+
+_LISTED_NAMES = 20
+_position_in_vector = re.compile(r"\[\d+\]$")
+
+
+def name_features(names: Iterable[str], widths: Iterable[int]) -> Names:
+    """Name the numbers of a column of vectors v[0], v[1] and so on."""
+    features: list[str] = []
+    for name, width in zip(names, widths, strict=True):
+        features += [f"{name}[{position}]" for position in range(width)] or [name]
+    return tuple(features)
+
+
+def find_features(wanted: Names, available: Sequence[str]) -> list[int]:
+    """Return the positions of the columns that hold a model's features, in the model's order."""
+    counts = Counter(available)
+    stems = (name if counts[name] else _position_in_vector.sub("", name) for name in wanted)
+    names = list(dict.fromkeys(stems))
+    if missing := [name for name in names if not counts[name]]:
+        raise ValueError(
+            f"The model's columns {list_names(missing)} are missing; "
+            f"the data has {list_names(available)}."
+        )
+    if repeated := [name for name in names if counts[name] > 1]:
+        raise ValueError(f"The columns cannot be matched by name: {repeated[0]!r} is repeated.")
+    positions = {name: position for position, name in enumerate(available)}
+    return [positions[name] for name in names]
+
+
+def list_names(names: Sequence[object]) -> str:
+    more = len(names) - _LISTED_NAMES
+    return f"{list(names[:_LISTED_NAMES])}" + f" and {more:,} more" * (more > 0)
+
+
+def ragged(row: int, length: int, width: int) -> BadRowError:
+    return BadRowError(row, f"has a vector of length {length}, but the first has length {width}.")

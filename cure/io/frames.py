@@ -1,0 +1,175 @@
+"""Tables in memory: pandas, Polars and Arrow. No library is imported unless its table is here."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from cure.io.matrices import join_columns, measure_objects, stack_vectors, to_floats
+from cure.sample.blocks import split_indices
+from cure.space.metrics import BadRowError
+from cure.space.rows import AnyFloats
+from cure.support.extras import needs_extra
+from cure.support.types import Indices
+
+
+class Frame(ABC):
+    """Columns of one library's table. Selecting may copy them, so it is done a piece at a time."""
+
+    def __init__(self, data: Any, names: Sequence[object], is_series: bool = False) -> None:
+        self.data, self.names, self.is_series = data, list(names), is_series
+        self.chosen = list(range(len(self.names)))
+
+    @abstractmethod
+    def measure(self) -> list[int]:
+        """Return the chosen columns' widths, or refuse one that holds no numbers."""
+
+    @abstractmethod
+    def read(self, which: slice | Indices, widths: list[int]) -> AnyFloats:
+        """Convert a range of rows, or those at ascending indices. A null becomes NaN."""
+
+    def _refuse(self, column: int, kind: object) -> TypeError:
+        return TypeError(
+            f"Column {self.names[column]!r} has type {kind}, but CURE needs real numbers or "
+            "vectors of them, not text, categories, dates or complex numbers."
+        )
+
+
+def open_frame(data: Any) -> Frame | None:
+    """Return None for what is not a table or a column of one."""
+    kind = type(data)  # A frame would also answer to the names of its columns.
+    if hasattr(kind, "collect_schema") and hasattr(kind, "collect"):
+        raise TypeError(f"A {kind.__name__} has no rows yet. Call collect(), or pass its file.")
+    is_series = hasattr(kind, "to_frame")
+    if hasattr(kind, "iloc") or (hasattr(kind, "null_count") and hasattr(kind, "to_dummies")):
+        frame = data.to_frame() if is_series else data
+        library = _Pandas if hasattr(kind, "iloc") else _Polars
+        return library(frame, frame.columns, is_series)
+    if hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__"):
+        with needs_extra("files", f"Reading a {kind.__name__}"):
+            import pyarrow as pa
+        is_series = isinstance(data, pa.Array | pa.ChunkedArray)
+        table = pa.table({"": data} if is_series else data)
+        return _Arrow(table, table.column_names, is_series)
+    return None
+
+
+class Vectors(Frame):
+    """A 1-D array of objects, as pandas gives for a column of vectors."""
+
+    def measure(self) -> list[int]:
+        return [measure_objects(self.data)]
+
+    def read(self, which: slice | Indices, widths: list[int]) -> AnyFloats:
+        return stack_vectors(self.data[which], widths[0])
+
+
+class _Pandas(Frame):
+    def measure(self) -> list[int]:
+        dtypes = list(self.data.dtypes)
+        return [self._measure(column, dtypes[column]) for column in self.chosen]
+
+    def _measure(self, column: int, dtype: Any) -> int:
+        if isinstance(dtype, np.dtype) and not dtype.isnative:
+            raise TypeError(
+                f"Column {self.names[column]!r} has a foreign byte order, in which pandas cannot "
+                "select rows. Pass the array itself, or convert the frame with astype(float)."
+            )
+        if dtype.kind in "biuf":
+            return 0
+        if hasattr(dtype, "pyarrow_dtype"):
+            return _as_arrow(self.data.iloc[:, column]).measure()[0]
+        if dtype != np.dtype(object):
+            raise self._refuse(column, dtype)
+        return measure_objects(self.data.iloc[:, column].to_numpy())
+
+    def read(self, which: slice | Indices, widths: list[int]) -> AnyFloats:
+        rows = self.data.iloc[which]
+        if self.chosen != list(range(len(self.names))):
+            rows = rows.iloc[:, self.chosen]
+        dtypes = set(rows.dtypes)
+        if all(dtype.kind in "biuf" for dtype in dtypes):
+            is_narrow = all(d.kind == "f" and getattr(d, "itemsize", 8) <= 4 for d in dtypes)
+            return to_floats(rows.to_numpy("f4" if is_narrow else "f8", na_value=np.nan))
+        return join_columns([self._read(rows.iloc[:, i], width) for i, width in enumerate(widths)])
+
+    def _read(self, cells: Any, width: int) -> AnyFloats:
+        if hasattr(cells.dtype, "pyarrow_dtype"):
+            return _as_arrow(cells).read(slice(None), [width])
+        values = cells.to_numpy("f8" if cells.dtype.kind in "biuf" else object, na_value=np.nan)
+        return stack_vectors(values, width) if width else to_floats(values)
+
+
+class _Polars(Frame):
+    def measure(self) -> list[int]:
+        dtypes = self.data.dtypes
+        return [self._measure(column, dtypes[column]) for column in self.chosen]
+
+    def _measure(self, column: int, dtype: Any) -> int:
+        is_vector = dtype.to_python() is list
+        number = dtype.inner if is_vector else dtype
+        if not (number.is_numeric() or number.to_python() is bool):
+            raise self._refuse(column, dtype)
+        if not is_vector or hasattr(dtype, "size"):
+            return getattr(dtype, "size", 0)
+        lengths = self.data.to_series(column).list.len()
+        if not (width := lengths.filter(lengths > 0).head(1).sum()):
+            raise self._refuse(column, f"{dtype} and no values")
+        return int(width)
+
+    def read(self, which: slice | Indices, widths: list[int]) -> AnyFloats:
+        rows = self.data[which][:, self.chosen]
+        if any(widths):
+            return join_columns(list(map(self._read, rows.get_columns(), widths)))
+        if not all(dtype.is_float() for dtype in rows.dtypes):
+            rows = rows.cast(float)
+        return to_floats(rows.to_numpy(order="c"))
+
+    def _read(self, cells: Any, width: int) -> AnyFloats:
+        if not width:
+            return to_floats(cells.cast(float).to_numpy())
+        if not hasattr(cells.dtype, "size"):
+            if not (cells.list.len() == width).all():
+                return stack_vectors(cells.to_numpy(), width)  # Names the row.
+            cells = cells.list.to_array(width)
+        return to_floats(cells.to_numpy())
+
+
+class _Arrow(Frame):
+    def measure(self) -> list[int]:
+        from cure.io.arrow import Content, find_content, measure_vectors
+
+        widths = []
+        for column in self.chosen:
+            content = find_content(field := self.data.field(column))
+            width = measure_vectors(self.data[column].chunks) if content is Content.VECTORS else 0
+            if not width and content is not Content.NUMBERS:
+                raise self._refuse(column, field.type)
+            widths.append(width)
+        return widths
+
+    def read(self, which: slice | Indices, widths: list[int]) -> AnyFloats:
+        from cure.io.arrow import read_columns
+
+        table = self.data.select(self.chosen)
+        batches = (table[which] if isinstance(which, slice) else table).to_batches()
+        if not isinstance(which, slice):  # A table's own `take` would first join all its batches.
+            shares = split_indices(which, [0, *accumulate(map(len, batches))])
+            batches = [batches[number].take(share) for number, share in shares]
+        parts: list[AnyFloats] = []
+        try:
+            for batch in batches:
+                parts.append(read_columns(batch.columns, widths))
+        except BadRowError as error:
+            raise error.at_row(sum(map(len, parts)) + error.row) from None
+        no_rows = np.empty((0, sum(max(1, width) for width in widths)), np.float32)
+        return parts[0] if len(parts) == 1 else np.concatenate([no_rows, *parts])
+
+
+def _as_arrow(cells: Any) -> Frame:
+    """View a pandas column that Arrow holds."""
+    import pyarrow as pa
+
+    return _Arrow(pa.table({"": pa.array(cells.array)}), [cells.name])

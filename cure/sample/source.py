@@ -1,0 +1,74 @@
+"""What the pipeline asks of data, wherever it lives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator
+from contextlib import closing
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
+
+from cure.sample.blocks import Block, Census, Sample
+from cure.sample.priority import sample_by_weight
+from cure.sample.reservoir import sample_indices, sample_uniformly
+from cure.space.rows import RowTask
+from cure.support.execution import SERIAL, Execution
+from cure.support.types import Floats, Indices, Names
+
+Result = TypeVar("Result")
+
+
+class Source(ABC):
+    n_features: int
+    feature_names: Names | None
+    skips_missing: bool
+    is_weighted: bool
+    is_in_memory: bool = False
+
+    @abstractmethod
+    def scan(
+        self, task: Callable[[Block], Result], execution: Execution = SERIAL, step: str = "reading"
+    ) -> Generator[Result, None, None]:
+        """Yield the task's result for each block, in order. It runs where the rows live."""
+
+    @abstractmethod
+    def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
+        """Return the task's result for every row: as an array, or lazily if the source is lazy.
+
+        `blank` is the result for no rows.
+        """
+
+    @abstractmethod
+    def _count_seekable_rows(self) -> int | None:
+        """Count the rows, or return None if they can only be read in order."""
+
+    @abstractmethod
+    def _take(self, indices: Indices, execution: Execution) -> Floats:
+        """Return the rows at ascending indices. Only for a source that can seek."""
+
+    def check_features(self, sample: Sample) -> None:  # noqa: B027 - most sources need no check
+        """Refuse a feature that the source chose by itself, if the sample casts doubt on it."""
+
+    def take_census(self, execution: Execution) -> Census:
+        """Count the rows, which may take a pass over the data."""
+        if n_rows := self._n_plain_rows:
+            return Census(n_rows, n_rows, Fraction(n_rows))
+        return Census.add_up(self.scan(Block.take_census, execution, "counting"))
+
+    def sample(self, size: int, seed: int, execution: Execution) -> Sample:
+        """Draw `size` usable rows, by weight if they have one, or all if there are no more."""
+        if n_rows := self._n_plain_rows:
+            indices = sample_indices(n_rows, size, seed)
+            rows = self._take(indices, execution)
+            return Sample(indices, rows, None, n_rows, n_rows, n_rows <= size)
+        return self._sample_by_scanning(size, seed, execution)
+
+    def _sample_by_scanning(self, size: int, seed: int, execution: Execution) -> Sample:
+        with closing(self.scan(lambda block: block, execution, "sampling")) as blocks:
+            return (sample_by_weight if self.is_weighted else sample_uniformly)(blocks, size, seed)
+
+    @cached_property
+    def _n_plain_rows(self) -> int | None:
+        """The number of rows, if a sample can be chosen from that alone."""
+        return None if self.is_weighted or self.skips_missing else self._count_seekable_rows()
