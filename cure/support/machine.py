@@ -15,7 +15,8 @@ def count_usable_cores() -> int:
     has_affinity = hasattr(os, "sched_getaffinity")
     limits = [len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1]
     # joblib and Dask set this in their workers, so that together those use each core once.
-    limits += map(int, re.findall(r"^\s*([1-9]\d*)", os.environ.get("OMP_NUM_THREADS", "")))
+    if not _may_host_a_dask_cluster():
+        limits += map(int, re.findall(r"^\s*([1-9]\d*)", os.environ.get("OMP_NUM_THREADS", "")))
     for group in _find_control_groups("cpu"):
         times = _read(group / "cpu.max", r"^(\d+) (\d+)") or [
             *_read(group / "cpu.cfs_quota_us"),
@@ -42,6 +43,11 @@ def measure_free_memory() -> int:
         for name in ("memory.max", "memory.limit_in_bytes"):
             limits += [limit - used for limit in _read(group / name)]
     return max(0, min(limits))
+
+
+def _may_host_a_dask_cluster() -> bool:
+    """Starting workers sets their limit in the client's environment too, and leaves it there."""
+    return "distributed" in sys.modules and not sys.modules["multiprocessing"].parent_process()
 
 
 def _find_control_groups(controller: str) -> Iterator[Path]:

@@ -37,7 +37,7 @@ def run_python(script, **variables):
 
 @pytest.mark.parametrize(("n_jobs", "n_threads"), [(None, 1), (3, 3), (-1, 8), (-2, 7), (-99, 1)])
 def test_n_jobs_reads_as_in_scikit_learn(n_jobs, n_threads, monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setattr("cure.support.execution.count_usable_cores", lambda: 8)
     assert Execution.from_options(n_jobs, False).n_threads == n_threads
 
 
