@@ -12,8 +12,8 @@ from cure.settings import Parameters
 from cure.space.metrics import METRICS
 
 _HELP = {
-    "n_clusters": "clusters to find",
-    "distance_threshold": "in place of -k: stop at the first merge above this distance",
+    "n_clusters": "clusters to find, or auto to choose how many",
+    "distance_threshold": "in place of -k: join rows that are at most this far apart",
     "n_representatives": "scattered points that describe a cluster",
     "shrink": "how far they move toward the mean, from 0 to 1",
     "metric": ", ".join(METRICS),
@@ -73,7 +73,7 @@ def read_parameters(arguments: Namespace) -> Parameters:
 
 def _add_files(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="a text, Parquet or .npy file, or a glob")
+    add("inputs", nargs="+", metavar="INPUT", help="a text, Parquet or .npy file, glob or folder")
     add(
         "-o",
         "--output",
@@ -86,6 +86,14 @@ def _add_files(parser: ArgumentParser) -> None:
         type=_split_names,
         metavar="X,Y",
         help="names, or positions from 0 (default: every column of numbers, but no index)",
+    )
+    add("--exclude", type=_split_names, metavar="X,Y", help="columns that are not features")
+    add("--weights", metavar="COLUMN", help="the column that holds each row's weight in a fit")
+    add(
+        "--keep",
+        type=_split_names,
+        metavar="X,Y",
+        help="columns to write beside each label, or all",
     )
     add(
         "--header",

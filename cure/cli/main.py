@@ -4,24 +4,25 @@ import errno
 import os
 import signal
 import sys
+import warnings
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 from importlib.util import find_spec
-from typing import cast
+from typing import BinaryIO, cast
 
 from cure import pipeline
 from cure.cli.demo import run_demo
 from cure.cli.flags import build_parser, read_parameters
-from cure.cli.output import check_outputs, choose_label_writer, choose_picture_writer, write_csv
+from cure.cli.output import check_outputs, choose_label_writer, choose_picture_writer, name_outputs
 from cure.cli.summary import Tally
 from cure.io.files import FileSource
 from cure.io.table import Table
 from cure.model.storage import load_model, save_model
 from cure.settings import check_parameters
-from cure.support.atomic import replacing, saving_each
+from cure.support.atomic import replacing, save, saving_each
 from cure.support.execution import Execution
-from cure.support.types import Labels
 
 _LISTED_COLUMNS = 20
 
@@ -29,15 +30,19 @@ _LISTED_COLUMNS = 20
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     arguments = build_parser().parse_args(argv)
-    # Being terminated then removes unfinished files, as Ctrl-C does.
-    previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Being terminated, or losing the terminal, then removes unfinished files as Ctrl-C does.
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    endings = [number for number in endings if signal.getsignal(number) != signal.SIG_IGN]  # nohup
+    handlers = {number: signal.signal(number, signal.default_int_handler) for number in endings}
     try:
         if sys.stdout is None:
             raise OSError("Standard output is closed.")
-        if arguments.command == "demo":
-            run_demo(arguments.rows, arguments.plot)
-        else:
-            _label_files(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _tell(str(message))
+            if arguments.command == "demo":
+                run_demo(arguments.rows, arguments.plot)
+            else:
+                _label_files(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         _discard_standard_output()
@@ -48,7 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, TypeError, OSError, ImportError) as error:
         return _fail(str(error))
     finally:
-        signal.signal(signal.SIGTERM, previous_handler)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
     return 0
 
 
@@ -63,6 +69,8 @@ def _label_files(arguments: Namespace) -> None:
     table = Table(
         arguments.inputs,
         columns=arguments.columns,
+        exclude=arguments.exclude,
+        weights=arguments.weights,
         header=arguments.header,
         decimal=arguments.decimal,
     )
@@ -71,37 +79,43 @@ def _label_files(arguments: Namespace) -> None:
     inputs = table.find_paths()
     (outputs if fits else inputs).append(arguments.model)
     check_outputs([path for path in outputs if path is not None], inputs)
-    write_labels = None if prints else choose_label_writer(arguments.output)
+    write_labels = choose_label_writer(arguments.output, keeps=bool(arguments.keep))
     write_picture = arguments.plot and choose_picture_writer(arguments.plot)
 
     if fits:
-        source = FileSource(table)
-        model = pipeline.fit(source, settings, execution)
+        source = FileSource(table, skips_missing=settings.missing == "skip")
     else:
         model = load_model(arguments.model)
         source = cast(FileSource, pipeline.open_for(model, table))
+    keep = arguments.keep
+    names = name_outputs(source.keep(None if keep == ["all"] else keep) if keep else [])
+    if fits:
+        model = pipeline.fit(source, settings, execution)
 
     tally, is_complete = Tally(model), True
-    with ExitStack() as drafts:  # No earlier file is replaced until all the new ones are written.
-        with closing(source.label_blocks(model.predictor.label, execution)) as blocks:
-            counted = map(tally.count, blocks)
-            if write_labels:
-                file = drafts.enter_context(replacing(arguments.output))
-                write_labels(saving_each(counted, file), file)
+    with ExitStack() as drafts:  # No earlier file is replaced until all the new ones are saved.
+        with closing(source.stream(model.predictor.label, execution)) as results:
+            blocks = ((tally.count(labels), kept) for labels, kept in results)
+            if prints:
+                is_complete = _print(partial(write_labels, names, blocks))
             else:
-                is_complete = _print_labels(counted)
+                file = drafts.enter_context(replacing(arguments.output))
+                write_labels(names, saving_each(blocks, file), file)
+                save(file)
         if write_picture:
-            write_picture(model, table, drafts.enter_context(replacing(arguments.plot)))
+            file = drafts.enter_context(replacing(arguments.plot))
+            write_picture(model, table, file)
+            save(file)
         if fits and arguments.model:
-            save_model(model, arguments.model)
+            save_model(model, arguments.model)  # Last, because it renames its file at once.
     if is_complete:
         print(_describe_columns(source), tally, sep="\n", file=sys.stderr)
 
 
-def _print_labels(blocks: Iterable[Labels]) -> bool:
-    """Say whether all were wanted. After `| head`, the model and the picture still are."""
+def _print(write: Callable[[BinaryIO], None]) -> bool:
+    """Say whether all was wanted. After `| head`, the model and the picture still are."""
     try:
-        write_csv(blocks, sys.stdout.buffer)
+        write(sys.stdout.buffer)
         sys.stdout.flush()
     except OSError as error:
         if not _is_closed_pipe(error):
@@ -129,12 +143,19 @@ def _describe_columns(source: FileSource) -> str:
         listed = ", ".join(map(file.describe, columns[:_LISTED_COLUMNS]))
         return f"{listed} and {more:,} more" if more > 0 else listed
 
-    left_out = f" (left out: {join(file.left_out)})" if file.left_out else ""
-    return f"Columns: {join(file.chosen)}{left_out}"
+    weights = [] if file.weights is None else [file.weights]
+    others = {"weights": weights, "left out": sorted(file.left_out + file.excluded)}
+    notes = "; ".join(f"{role}: {join(columns)}" for role, columns in others.items() if columns)
+    return f"Columns: {join(file.chosen)}" + (notes and f" ({notes})")
 
 
 def _fail(message: str, status: int = 1) -> int:
+    _tell(message)
+    return status
+
+
+def _tell(message: str) -> None:
     # A path or a library's message may hold line breaks, or codes that a terminal would obey.
     line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message.strip())
-    print(f"cure: {line}", file=sys.stderr)
-    return status
+    with suppress(OSError):  # The terminal may be gone.
+        print(f"cure: {line}", file=sys.stderr)

@@ -1,22 +1,25 @@
-"""What the command writes: streamed labels, a picture and a table of the clusters."""
+"""What the command writes: streamed labels with any kept columns, and a picture."""
 
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.lib.format import dtype_to_descr, write_array_header_1_0
 
-from cure.io.table import PARQUET_SUFFIXES
+from cure.io.formats import PARQUET_SUFFIXES
 from cure.model.fitted import Model
 from cure.support.atomic import check_writable
 from cure.support.extras import needs_extra
 from cure.support.types import Labels
 
-LabelWriter: TypeAlias = Callable[[Iterable[Labels], BinaryIO], None]
+Blocks: TypeAlias = Iterable[tuple[Labels, Any]]  # With an Arrow batch of kept columns, or None.
+LabelWriter: TypeAlias = Callable[[list[str], Blocks, BinaryIO], None]
 PictureWriter: TypeAlias = Callable[[Model, Any, BinaryIO], None]
 
 
@@ -43,22 +46,37 @@ def _identify(file: str | int) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else file
 
 
-def choose_label_writer(path: str) -> LabelWriter:
-    suffix = Path(path).suffix.lower()
-    if suffix in PARQUET_SUFFIXES:
-        with needs_extra("files", f"Writing {path}"):
-            import pyarrow.parquet  # noqa: F401 - fails now, not after the fit
-        return write_parquet
+def name_outputs(kept: list[str]) -> list[str]:
+    """Return the kept columns' names and then "label". Repeats are numbered, as by pandas."""
+    names = {"label": None}
+    for name in kept:
+        numbered = (f"{name}.{number}" if number else name for number in count())
+        names[next(each for each in numbered if each not in names)] = None
+    return [*list(names)[1:], "label"]
+
+
+def choose_label_writer(path: str, keeps: bool = False) -> LabelWriter:
+    suffix = ".csv" if path == "-" else Path(path).suffix.lower()
+    if suffix not in (".csv", ".tsv", ".txt", ".npy", *PARQUET_SUFFIXES):
+        raise ValueError(f"Cannot tell the format of {path}: end it in .csv, .parquet or .npy.")
     if suffix == ".npy":
-        return write_npy
-    if suffix in (".csv", ".tsv", ".txt"):
-        return write_csv
-    raise ValueError(f"Cannot tell the format of {path}: end its name in .csv, .parquet or .npy.")
+        if keeps:
+            raise ValueError(f"{path} can hold labels alone. With --keep, write .csv or .parquet.")
+        return _write_npy
+    if not keeps and suffix not in PARQUET_SUFFIXES:
+        return _write_labels_as_text
+    with needs_extra("files", "Keeping columns" if keeps else f"Writing {path}"):
+        import pyarrow.parquet  # noqa: F401 - fails now, not after the fit
+
+        from cure.cli.tables import write_parquet, write_text
+    if suffix in PARQUET_SUFFIXES:
+        return write_parquet
+    return partial(write_text, separator="\t" if suffix == ".tsv" else ",")
 
 
-def write_csv(blocks: Iterable[Labels], file: BinaryIO) -> None:
+def _write_labels_as_text(names: list[str], blocks: Blocks, file: BinaryIO) -> None:
     header = b"label\n"  # Waits for the first block, so that an early failure prints nothing.
-    for labels in blocks:
+    for labels, _ in blocks:
         # Looking lines up beats formatting them. -1 finds the last; NumPy pads with zero bytes.
         lines = np.array([b"%d\n" % label for label in (*range(labels.max() + 1), -1)])
         lines = lines.astype(f"S{max(4, lines.itemsize)}")  # Copied fastest as whole words.
@@ -66,30 +84,16 @@ def write_csv(blocks: Iterable[Labels], file: BinaryIO) -> None:
         header = b""
 
 
-def write_npy(blocks: Iterable[Labels], file: BinaryIO) -> None:
+def _write_npy(names: list[str], blocks: Blocks, file: BinaryIO) -> None:
     # The format pads its header so that the number of rows can be filled in afterwards.
     header = {"descr": dtype_to_descr(np.dtype(np.int32)), "fortran_order": False, "shape": (0,)}
     write_array_header_1_0(file, header)
     n_rows = 0
-    for labels in blocks:
+    for labels, _ in blocks:
         file.write(labels.data)
         n_rows += len(labels)
     file.seek(0)
     write_array_header_1_0(file, header | {"shape": (n_rows,)})
-
-
-def write_parquet(blocks: Iterable[Labels], file: BinaryIO) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    schema = pa.schema([pa.field("label", pa.int32(), nullable=False)])
-    # Packing differences takes half the time of the default, a dictionary, and little more room.
-    encoding = {"use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED"}
-    with pq.ParquetWriter(file, schema, compression="none", **encoding) as writer:
-        for labels in blocks:
-            # `pa.array` would import pandas.
-            column = pa.Array.from_buffers(pa.int32(), len(labels), [None, pa.py_buffer(labels)])
-            writer.write_batch(pa.RecordBatch.from_arrays([column], schema=schema))
 
 
 def choose_picture_writer(path: str) -> PictureWriter:

@@ -147,13 +147,20 @@ def scan_rows(
 ) -> Generator[Result, None, None]:
     for piece in rows.pieces():
         try:
-            values = ArrayRows(rows.read_floats(piece))
+            values = rows.read_floats(piece)
         except BadRowError as error:
             raise error.at_row(first_row + error.row) from None
-        shares = None if weights is None else to_floats(weights[piece]).astype(np.float64)
+        shares = None if weights is None else weights[piece]
         with rows.naming_missing(first_row):
-            result = task(Block.checked(values, first_row + piece.start, shares, skips_missing))
+            result = task(check_block(values, first_row + piece.start, shares, skips_missing))
         yield result
+
+
+def check_block(
+    rows: AnyFloats, first_row: int, weights: NDArray[Any] | None, skips: bool
+) -> Block:
+    floats = None if weights is None else to_floats(weights).astype(np.float64, copy=False)
+    return Block.checked(ArrayRows(rows), first_row, floats, skips)
 
 
 def read_weights(weights: Any, n_rows: int | None) -> NDArray[Any]:

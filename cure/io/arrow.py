@@ -104,3 +104,7 @@ def read_numbers(column: pa.Array) -> AnyFloats:
 def from_numpy(values: NDArray[np.number]) -> pa.Array:
     buffer = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def to_batch(columns: list[pa.Array]) -> pa.RecordBatch:
+    return pa.RecordBatch.from_arrays(columns, [""] * len(columns))

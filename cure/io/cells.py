@@ -1,4 +1,4 @@
-"""Telling numbers from text, and turning Arrow's columns into float64.
+"""Telling numbers from text, and reading the numbers in a column of text.
 
 The patterns keep to what Python's `re` and Arrow's RE2 have in common.
 """
@@ -11,14 +11,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cure.support.types import Floats
+from cure.io.arrow import read_numbers, unwrap
+from cure.space.rows import AnyFloats
 
 _GAPS = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 _MINUS = "\N{MINUS SIGN}"
 _UNDECODED = "\N{REPLACEMENT CHARACTER}"
 _SIGN = f"[-+{_MINUS}]?"
 _SYMBOL = f"[$€£¥₹%°{_UNDECODED}]"
-_BOOLEAN = "(?i:true|false)"
+BOOLEAN = "(?i:true|false)"
 _DIGITS = (
     r"\d+(?:[.,]\d*)?|[.,]\d+"
     r"|\d{1,3}(?:,\d{2,3})+(?:\.\d*)?"
@@ -30,9 +31,12 @@ _DIGITS = (
 # A column of these is never left out as text. Dates, times and codes like A12 are text.
 FIGURE = (
     rf"[(\[']*{_SIGN}(?:{_SYMBOL} ?{_SIGN})?(?:{_DIGITS})(?:[eEdD][-+]?\d+)?"
-    rf"(?:[{_GAPS}]?{_SYMBOL}[CF]?| [a-zA-Zµ]{{1,3}})?[-)\]']*|{_BOOLEAN}"
+    rf"(?:[{_GAPS}]?{_SYMBOL}[CF]?| [a-zA-Zµ]{{1,3}})?[-)\]']*|{BOOLEAN}"
 )
 is_figure = re.compile(FIGURE).fullmatch
+
+MISSING_WORDS = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "null", "None", "?", "\\N"]
+_MISSING = f"(?i:|[-+]nan|{'|'.join(map(re.escape, MISSING_WORDS))})"
 
 
 class Notation(NamedTuple):
@@ -53,52 +57,31 @@ class Notation(NamedTuple):
         return f"{_SIGN}(?:{plain}|{spaced}|{grouped}{'?' if self.is_certain else ''})"
 
 
-def holds_text(kind: pa.DataType) -> bool:
-    if pa.types.is_dictionary(kind):
-        kind = kind.value_type
-    return bool(kind in (pa.string(), pa.large_string(), pa.string_view()))
-
-
-def to_floats(column: pa.Array, notation: Notation) -> Floats:
-    """Convert a column, perhaps as a view. A cell with no number in it becomes NaN."""
-    # Arrow's direct conversion of a decimal does not always give the nearest float.
-    if holds_text(column.type) or pa.types.is_decimal(column.type):
-        column = _parse(_trim(column), notation)
-    if column.type != pa.float64():
-        column = column.cast(pa.float64(), safe=False)
-    if column.null_count:
-        column = column.fill_null(np.nan)
-    # `to_numpy` would import pandas, which takes longer than reading most files.
-    return np.frombuffer(column.buffers()[1], np.float64, len(column), 8 * column.offset)
+def parse_numbers(column: pa.Array, notation: Notation, allows_booleans: bool) -> AnyFloats:
+    """Convert text. A missing cell becomes NaN, and any other with no number in it, infinity."""
+    cells = trim(column)
+    if allows_booleans:
+        cells = pc.replace_substring_regex(cells, "^(?i:true)$", "1")
+        cells = pc.replace_substring_regex(cells, "^(?i:false)$", "0")
+    if notation.decimal == ".":
+        with suppress(pa.ArrowInvalid):
+            return read_numbers(cells.cast(pa.float64()))
+    is_number, is_missing = match(cells, notation.pattern), match(cells, _MISSING)
+    cells = pc.replace_substring_regex(cells, f"[{_GAPS}{notation.thousands}]", "")
+    cells = pc.replace_substring(pc.replace_substring(cells, notation.decimal, "."), _MINUS, "-")
+    numbers = read_numbers(pc.if_else(is_number, cells, pa.nulls(len(cells), cells.type)))
+    return np.where(read_numbers(pc.or_(is_number, is_missing)) == 0, np.inf, numbers)
 
 
 def find_match(column: pa.Array, pattern: str) -> int | None:
     """Return the first row of a text column that matches."""
-    matches = _match(_trim(column), pattern)
+    matches = match(trim(column), pattern)
     return int(pc.indices_nonzero(matches)[0].as_py()) if matches.true_count else None
 
 
-def _parse(cells: pa.Array, notation: Notation) -> pa.Array:
-    if notation.decimal == ".":
-        with suppress(pa.ArrowInvalid):
-            return cells.cast(pa.float64())
-    is_number = _match(cells, notation.pattern)
-    if not is_number.true_count:
-        return _where(_match(cells, _BOOLEAN), _match(cells, "(?i:true)"))
-    cells = pc.replace_substring_regex(cells, f"[{_GAPS}{notation.thousands}]", "")
-    cells = pc.replace_substring(pc.replace_substring(cells, notation.decimal, "."), _MINUS, "-")
-    return _where(is_number, cells)
+def trim(column: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(unwrap(column).cast(pa.large_string()))
 
 
-def _where(is_valid: pa.Array, values: pa.Array) -> pa.Array:
-    return pc.if_else(is_valid, values, pa.nulls(len(values), values.type))
-
-
-def _trim(column: pa.Array) -> pa.Array:
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    return pc.utf8_trim_whitespace(column.cast(pa.large_string()))
-
-
-def _match(cells: pa.Array, pattern: str) -> pa.Array:
+def match(cells: pa.Array, pattern: str) -> pa.Array:
     return pc.match_substring_regex(cells, f"^(?:{pattern})$")

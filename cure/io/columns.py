@@ -3,6 +3,7 @@
 A column holds one number a row, or a vector of them. Its width is the vectors' length, or else 0.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -47,3 +48,8 @@ def list_names(names: Sequence[object]) -> str:
 
 def ragged(row: int, length: int, width: int) -> BadRowError:
     return BadRowError(row, f"has a vector of length {length}, but the first has length {width}.")
+
+
+def explain_value(value: float) -> str:
+    """Say what is wrong with a cell that was read as NaN or infinity."""
+    return f"is a missing value. {SKIP_MISSING}" if math.isnan(value) else "is not a finite number."

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from cure.io.arrays import ArrayRows, is_dask, name_columns, read_weights, scan_rows
 from cure.io.columns import find_features
-from cure.io.matrices import check_has_features, check_matrix, check_not_empty
+from cure.io.matrices import check_has_features, check_matrix, check_not_empty, to_floats
 from cure.sample.blocks import Block, Sample, split_indices
 from cure.sample.priority import Candidates, choose_sample
 from cure.sample.reservoir import sample_indices
@@ -174,7 +174,8 @@ def _find_example(frame: Any) -> Any:
 
 
 def _join_weights(parts: list[Any], start: int, n_rows: int) -> NDArray[Any]:
-    return np.ma.concatenate([read_weights(part, None) for part in parts])[start : start + n_rows]
+    floats = [to_floats(read_weights(part, None)) for part in parts]
+    return np.concatenate(floats)[start : start + n_rows]
 
 
 def _count_usable(block: Block) -> tuple[int, int]:

@@ -1,25 +1,24 @@
 """Rows in files, which are read once to sample and once to label."""
 
-import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cure import _core
-from cure.io.arrays import ArrayRows, read_weights
-from cure.io.read_ahead import MOST_THREADS, read_blocks
+from cure.io.arrays import ArrayRows, check_block, read_weights
+from cure.io.identifiers import suspect_identifier
+from cure.io.read_ahead import read_blocks, run_ahead
 from cure.io.table import Table
-from cure.io.table_file import TableFile, naming
-from cure.sample.blocks import Block
+from cure.io.table_file import FileBlock, naming
+from cure.sample.blocks import Block, Sample, split_indices
 from cure.sample.source import Result, Source
 from cure.space.rows import RowTask
 from cure.support.execution import SERIAL, Execution
-from cure.support.types import Floats, Indices, Labels, Names
+from cure.support.types import Floats, Indices, Names
 
 
 class FileSource(Source):
@@ -30,87 +29,117 @@ class FileSource(Source):
         skips_missing: bool = False,
         weights: Any = None,
     ) -> None:
-        self.files, self._name = table.open(columns), str(table)
-        self.n_features, self.feature_names = len(self.files[0].chosen), self.files[0].feature_names
+        if weights is not None and table.weights is not None:
+            raise ValueError("Give either sample_weight or the table's weights, not both.")
+        self._table, self.files = table, table.open(columns)
+        for file in self.files:
+            file.skips_missing = skips_missing
+        self.n_features, self.feature_names = self.files[0].n_features, self.files[0].feature_names
         self._counts = [file.n_rows for file in self.files if file.n_rows is not None]
-        self._n_rows = self._count_seekable_rows()
+        self._n_rows = self._count_seekable_rows()  # Or else known after the first pass.
         self._weights = None if weights is None else read_weights(weights, self._n_rows)
-        self.skips_missing, self.is_weighted = skips_missing, weights is not None
+        self.skips_missing = skips_missing
+        self.is_weighted = weights is not None or self.files[0].weights is not None
 
-    def _count_seekable_rows(self) -> int | None:
-        return sum(self._counts) if len(self._counts) == len(self.files) else None
+    def keep(self, columns: Sequence[str] | None) -> list[str]:
+        """Have `stream` pass these columns along, or all of the first file's. Return the names."""
+        first = self.files[0]
+        with naming(first.path):
+            kept = list(map(first.locate, columns) if columns else range(first.n_columns))
+        names = [first.names[column] if first.names else str(column) for column in kept]
+        for file in self.files:
+            with naming(file.path):
+                is_alike = (file.names, file.n_columns) == (first.names, first.n_columns)
+                file.kept = kept if is_alike else list(map(file.locate, names))
+        return names
+
+    def stream(
+        self, task: RowTask, execution: Execution
+    ) -> Generator[tuple[NDArray[Any], Any], None, None]:
+        """Yield each block's results and kept columns. Close it to end the threads early."""
+        quiet = replace(execution, verbose=False)
+
+        def run(block: FileBlock, first_row: int) -> tuple[NDArray[Any], Any]:
+            return task(ArrayRows(block.rows), quiet, first_row), block.kept
+
+        return self._read(run, execution, "labelling", with_kept=True)
+
+    def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> NDArray[Any]:
+        with closing(self.stream(task, execution)) as blocks:
+            if self._n_rows is None:
+                return np.concatenate([block for block, _ in blocks])
+            results, start = np.empty((self._n_rows, *blank.shape[1:]), blank.dtype), 0
+            for block, _ in blocks:
+                results[start : start + len(block)] = block
+                start += len(block)
+            return results
 
     def scan(
         self, task: Callable[[Block], Result], execution: Execution = SERIAL, step: str = "reading"
     ) -> Generator[Result, None, None]:
-        def run(rows: Floats, start: int) -> Result:
-            weights = (
-                None
-                if self._weights is None
-                else self._weights[start : start + len(rows)].astype(float)
-            )
-            return task(Block.checked(ArrayRows(rows), start, weights, self.skips_missing))
+        def run(block: FileBlock, first_row: int) -> Result:
+            weights = block.weights
+            if self._weights is not None:
+                weights = self._weights[first_row : first_row + len(block.rows)]
+                if len(weights) < len(block.rows):
+                    raise ValueError(f"There are more rows than the {len(self._weights)} weights.")
+            return task(check_block(block.rows, first_row, weights, self.skips_missing))
 
-        return self._scan(run, execution, step)
+        yield from self._read(run, execution, step, with_weights=True)
+        if self._weights is not None:
+            read_weights(self._weights, self._n_rows)
 
-    def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
-        with closing(self.label_blocks(task, execution)) as blocks:
-            if self._n_rows is None:
-                return np.concatenate(list(blocks))
-            labels, start = np.empty((self._n_rows, *blank.shape[1:]), blank.dtype), 0
-            for block in blocks:
-                labels[start : start + len(block)] = block
-                start += len(block)
-            return labels
+    def check_features(self, sample: Sample) -> None:
+        file = self.files[0]
+        if self._table.columns is not None or len(file.chosen) < 2:
+            return
+        for column, values in zip(file.chosen, sample.rows.T, strict=True):
+            name = file.names[column] if file.names else ""
+            if reason := suspect_identifier(name, values, len(self.files)):
+                raise ValueError(
+                    f"{self._table}: Column {file.describe(column)} {reason}, so it may be an "
+                    "identifier. Leave it out with exclude=[...] (--exclude), or use it by listing "
+                    "the features in columns=[...] (--columns)."
+                )
 
-    def label_blocks(self, task: RowTask, execution: Execution) -> Generator[Labels, None, None]:
-        """Yield the labels a block at a time. Close it to end the threads early."""
-        quiet = replace(execution, verbose=False)
-        return self._scan(partial(_label_block, task, quiet), execution, "labelling")
+    def _count_seekable_rows(self) -> int | None:
+        return sum(self._counts) if len(self._counts) == len(self.files) else None
 
     def _take(self, indices: Indices, execution: Execution) -> Floats:
-        starts = np.cumsum([0, *self._counts])
-        shares = np.split(indices, np.searchsorted(indices, starts[1:-1]))
-        readers = Execution(min(execution.n_threads, MOST_THREADS))
-        stretches = [
-            (file, stretch - start)
-            for file, start, share in zip(self.files, starts, shares, strict=False)
-            for stretch in np.array_split(share, math.ceil(readers.n_threads / len(self.files)))
-            if len(stretch)
-        ]
-        with execution.progress("sampling", len(indices), "rows") as add_progress:
+        shares = split_indices(indices, [0, *accumulate(self._counts)])
+        jobs = (job for number, own in shares for job in self.files[number].jobs_to_take(own))
+        rows, start = np.empty((len(indices), self.n_features)), 0
+        with (
+            execution.progress("sampling", len(indices), "rows") as add_progress,
+            closing(run_ahead(jobs, execution.n_threads)) as blocks,
+        ):
+            for block in blocks:
+                rows[start : start + len(block.rows)] = block.rows
+                start += len(block.rows)
+                add_progress(len(block.rows))
+        return rows
 
-            def fetch(stretch: tuple[TableFile, Indices]) -> Floats:
-                (file, wanted), parts = stretch, []
-                for rows in file.take(wanted):
-                    _core.raise_if_stopped()
-                    parts.append(rows)
-                    add_progress(len(rows))
-                return np.concatenate(parts)
-
-            return np.concatenate(readers.map(fetch, stretches))
-
-    def _scan(
-        self, task: Callable[[Floats, int], Result], execution: Execution, step: str
+    def _read(
+        self,
+        task: Callable[[FileBlock, int], Result],
+        execution: Execution,
+        step: str,
+        **extras: bool,
     ) -> Generator[Result, None, None]:
         n_rows = 0
         with (
             execution.progress(step, self._n_rows, "rows") as add_progress,
-            closing(read_blocks(self.files, execution.n_threads)) as blocks,
+            closing(read_blocks(self.files, execution.n_threads, **extras)) as blocks,
         ):
-            for rows in blocks:
-                first_row, n_rows = n_rows, n_rows + len(rows)
+            for block in blocks:
+                first_row, n_rows = n_rows, n_rows + len(block.rows)
                 if self._n_rows and n_rows > self._n_rows:
                     break
-                with naming(self._name):
-                    result = task(rows, first_row)
+                with naming(str(self._table)):
+                    result = task(block, first_row)
                 yield result
-                add_progress(len(rows))
+                add_progress(len(block.rows))
         # A file's size and time can miss a change, as on a network drive.
         if self._n_rows not in (None, n_rows):
-            raise ValueError(f"{self._name} changed while it was being read.")
+            raise ValueError(f"{self._table} changed while it was being read.")
         self._n_rows = n_rows
-
-
-def _label_block(task: RowTask, execution: Execution, rows: Floats, first_row: int) -> Labels:
-    return task(ArrayRows(rows), execution, first_row)

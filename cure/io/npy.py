@@ -1,52 +1,78 @@
-"""NumPy's .npy files, through a memory map. They need no other library."""
+"""NumPy's .npy files. They need no other library, and are never taken for a pickle."""
 
+import math
+import os
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
-from numpy.lib.format import open_memmap
+import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from cure.io.arrays import ArrayRows
-from cure.io.table_file import Job, TableFile, find_non_finite
-from cure.support.types import Floats, Indices
+from cure.io.columns import explain_value
+from cure.io.matrices import check_matrix, to_floats
+from cure.io.table_file import FileBlock, Job, TableFile, count_block_rows
+from cure.space.rows import Any, LiteralFloats
+from cure.support.types import Indices
+
+_JOBS_TO_TAKE = 64  # Each row may wait for the disk, and Ctrl-C waits for a job.
 
 
 class NpyFile(TableFile):
+    n_rows: int
+
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        rows = ArrayRows(self._map())
-        self.n_rows, self.width = len(rows), rows.n_features
+        with open(path, "rb") as file:
+            is_short = npy.read_magic(file) == (1, 0)
+            read_header = npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0
+            shape, self._is_by_column, self._dtype = read_header(file)
+            self._offset = file.tell()
+        if self._dtype.hasobject:
+            raise ValueError("It holds Python objects, which are never loaded. Save it as floats.")
+        check_matrix(np.broadcast_to(np.empty((), self._dtype), shape), "array")
+        self.n_rows, self.n_columns = shape
+        size = self._offset + math.prod(shape) * self._dtype.itemsize
+        if (found := os.path.getsize(path)) < size:
+            raise ValueError(f"The file is truncated: it has {found:,} of its {size:,} bytes.")
 
-    def _find_numeric_columns(self) -> list[int]:
-        return list(range(self.width))
+    def find_numeric_columns(self, candidates: list[int]) -> list[int]:
+        return candidates
 
-    def _jobs(self) -> Iterator[Job]:
-        matrix, step = self._map(), self._count_block_rows()
-        for start in range(0, len(matrix), step):
-            yield partial(self._check, matrix[start : start + step], start)
+    def _jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
+        step = count_block_rows(self.n_columns)
+        for start in range(0, self.n_rows, step):
+            yield partial(self._read_block, slice(start, start + step), weights, kept)
 
-    def _take(self, indices: Indices) -> Iterator[Floats]:
-        matrix, step = self._map(), max(1, self._count_block_rows() // 1024)
-        # In small steps, as each row may wait for the disk.
-        for start in range(0, len(indices), step):
-            yield self._convert(matrix[indices[start : start + step]])
+    def _jobs_to_take(self, indices: Indices) -> Iterator[Job]:
+        for share in np.array_split(indices, min(_JOBS_TO_TAKE, 1 + len(indices) // _JOBS_TO_TAKE)):
+            yield partial(lambda share: FileBlock(self._pick_features(self._copy(share))), share)
 
-    def _map(self) -> NDArray[Any]:
-        # Unlike np.load, this never takes a file for a pickle or an archive.
-        matrix: NDArray[Any] = open_memmap(self.path, mode="r")
-        return matrix
+    def _copy(self, which: slice | Indices) -> NDArray[Any]:
+        """The map gets no name, so that not even a held exception can keep the file open."""
+        shape = self.n_rows, self.n_columns
+        order: Literal["F", "C"] = "F" if self._is_by_column else "C"
+        return np.array(np.memmap(self.path, self._dtype, "r", self._offset, shape, order)[which])
 
-    def _convert(self, block: NDArray[Any]) -> Floats:
-        if self.chosen != list(range(self.width)):
-            block = block[:, self.chosen]
-        return ArrayRows(block).read(slice(None))
+    def _pick_features(self, block: NDArray[Any]) -> AnyFloats:
+        is_all = self.chosen == list(range(self.n_columns))
+        return to_floats(block if is_all else block.take(self.chosen, axis=1))
 
-    def _check(self, block: NDArray[Any], first_row: int) -> Floats:
-        rows = self._convert(block)
-        if cell := find_non_finite(rows):
-            raise ValueError(
-                f"Row {first_row + cell[0]}, column {self.chosen[cell[1]]}: "
-                f"{rows[cell]} is not a finite number."
-            )
-        return rows
+    def _read_block(self, which: slice, weights: int | None, kept: list[int]) -> FileBlock:
+        block = self._copy(which)
+        rows = self._pick_features(block)
+        if cell := self.find_bad_cell(rows):
+            place = f"Row {which.start + cell[0]}, column {self.chosen[cell[1]]}"
+            raise ValueError(f"{place}: {rows[cell]} {explain_value(rows[cell])}")
+        shares = None if weights is None else to_floats(block[:, weights])
+        return FileBlock(rows, shares, _to_batch(block, kept) if kept else None)
+
+
+def _to_batch(block: NDArray[Any], columns: list[int]) -> Any:
+    from cure.io.arrow import from_numpy, to_batch
+
+    values = block[:, columns].T
+    is_whole = block.dtype.kind in "iu"
+    values = values.astype(block.dtype.newbyteorder("=")) if is_whole else to_floats(values)
+    return to_batch(list(map(from_numpy, values)))

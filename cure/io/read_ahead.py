@@ -1,57 +1,70 @@
 """Reading blocks in order, on threads that stay a little ahead of whoever uses them."""
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import count
 
 import numpy as np
 
-from cure.io.table_file import BLOCK_VALUES, Job, TableFile
-from cure.support.threads import Pool
-from cure.support.types import Floats
+from cure.io.table_file import FileBlock, Job, TableFile, count_block_rows
+from cure.support.threads import Pool, in_order
 
-MOST_THREADS = 4  # Each holds a block, and one thread that reads the file cannot feed more.
+_MOST_THREADS = 4  # Each holds a block, and one thread that reads the file cannot feed more.
 
 
-def read_blocks(files: Sequence[TableFile], n_threads: int = 1) -> Generator[Floats, None, None]:
+def read_blocks(
+    files: Sequence[TableFile],
+    n_threads: int = 1,
+    *,
+    with_weights: bool = False,
+    with_kept: bool = False,
+) -> Generator[FileBlock, None, None]:
     """Yield the rows of the files in blocks, none empty. Close it to end the threads early."""
-    jobs = (job for file in files for job in file.jobs())
-    with closing(jobs), closing(_run(jobs, min(n_threads, MOST_THREADS))) as blocks:
-        yield from _join_small(blocks)
+    jobs = (job for file in files for job in file.jobs(with_weights, with_kept))
+    with closing(run_ahead(jobs, n_threads)) as blocks:
+        yield from _join_small(block for block in blocks if len(block.rows))
     for file in files:
-        file.check_unchanged()
+        file.finish_pass()
 
 
-def _run(jobs: Iterator[Job], n_threads: int) -> Generator[Floats, None, None]:
-    if n_threads == 1:
-        yield from (job() for job in jobs)
-        return
-    pending: deque[Callable[[], Floats | None]] = deque()
-    with Pool(n_threads) as workers, Pool(1) as reader:
-        while True:
-            while len(pending) <= n_threads:
-                next_job = reader.submit(lambda: next(jobs, None))
-                pending.append(workers.submit(partial(_finish, next_job)))
-            if (block := pending.popleft()()) is None:
+def run_ahead(jobs: Generator[Job, None, None], n_threads: int) -> Generator[FileBlock, None, None]:
+    """Making a job reads the file, so one more thread does that."""
+    n_threads = min(n_threads, _MOST_THREADS)
+    with closing(jobs), Pool(n_threads) as workers, Pool(1) as reader:
+        if n_threads == 1:
+            yield from (job() for job in jobs)
+            return
+        next_jobs = (reader.submit(lambda: next(jobs, None)) for _ in count())
+        pending = (workers.submit(partial(_finish, next_job)) for next_job in next_jobs)
+        for block in in_order(pending, n_threads + 1):
+            if block is None:
                 return
             yield block
 
 
-def _finish(next_job: Callable[[], Job | None]) -> Floats | None:
+def _finish(next_job: Callable[[], Job | None]) -> FileBlock | None:
     job = next_job()
     return job() if job else None
 
 
-def _join_small(blocks: Iterable[Floats]) -> Iterator[Floats]:
+def _join_small(blocks: Iterable[FileBlock]) -> Iterator[FileBlock]:
     """Labelling has a cost for each block, which chunks of text and small files would multiply."""
-    held: list[Floats] = []
-    n_values = 0
-    for block in filter(len, blocks):
+    held: list[FileBlock] = []
+    n_rows = 0
+    for block in blocks:
         held.append(block)
-        n_values += block.size
-        if n_values >= BLOCK_VALUES // 2:
-            yield np.concatenate(held) if len(held) > 1 else block
-            held, n_values = [], 0
+        n_rows += len(block.rows)
+        # Kept columns may be of any size, so they are never gathered.
+        if block.kept is not None or n_rows >= count_block_rows(block.rows.shape[1]) // 2:
+            yield _join(held)
+            held, n_rows = [], 0
     if held:
-        yield np.concatenate(held)
+        yield _join(held)
+
+
+def _join(blocks: list[FileBlock]) -> FileBlock:
+    if len(blocks) == 1:
+        return blocks[0]
+    rows, weights, _ = zip(*blocks, strict=True)
+    return FileBlock(np.concatenate(rows), None if weights[0] is None else np.concatenate(weights))

@@ -1,15 +1,14 @@
 """The public description of files to read, and opening them as one table."""
 
-import glob
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral
-from pathlib import Path
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from cure.io.columns import find_features
+from cure.io.columns import find_features, list_names
+from cure.io.formats import PARQUET_SUFFIXES, check_readable, find_files, find_suffix
 from cure.io.npy import NpyFile
 from cure.io.read_ahead import read_blocks
 from cure.io.table_file import CHOOSE_COLUMNS, TableFile, naming
@@ -19,8 +18,6 @@ from cure.support.validation import check_choice
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
-
 
 class Table:
     """Rows in files, read a block at a time. Iterating yields float64 blocks, and can be repeated.
@@ -28,9 +25,13 @@ class Table:
     Parameters
     ----------
     path : str or path-like, or a list of them
-        A .npy, Parquet or text file, or a glob of them, whose matches are read in sorted order.
+        A .npy, Parquet or text file, a glob of them, or a folder of Parquet files.
     columns : sequence of str or int, optional
         Names, or positions from 0. By default, every column that holds numbers, but no index.
+    exclude : sequence of str or int, optional
+        Columns that are not features, such as identifiers.
+    weights : str or int, optional
+        The column that holds each row's weight in a fit. It is a feature only if `columns` says so.
     header : bool or "auto", default "auto"
         Whether a text file has a line of names. Needed only where "auto" reports a doubt.
     decimal : {"auto", ".", ","}, default "auto"
@@ -42,6 +43,8 @@ class Table:
         path: PathLike | Sequence[PathLike],
         *,
         columns: Iterable[str | int] | None = None,
+        exclude: Iterable[str | int] | None = None,
+        weights: str | int | None = None,
         header: bool | Literal["auto"] = "auto",
         decimal: str = "auto",
     ) -> None:
@@ -50,95 +53,116 @@ class Table:
             raise ValueError(f"header must be 'auto', True or False, not {header!r}.")
         paths = [path] if isinstance(path, str | os.PathLike) else path
         self.patterns = [os.fspath(each) for each in paths]
-        self.columns = None if columns is None else _check_columns(columns)
+        self.columns = None if columns is None else _check_columns("columns", columns)
+        if self.columns == []:
+            raise ValueError("columns must list at least one name or position.")
+        self.exclude = [] if exclude is None else _check_columns("exclude", exclude)
+        if weights is not None and not _is_column(weights):
+            raise ValueError(
+                "weights must be a column's name or position. Pass an array as sample_weight."
+            )
+        self.weights = weights
         self.header = header
         self.decimal = check_choice("decimal", decimal, ("auto", ".", ","))
 
     def __repr__(self) -> str:
         path = self.patterns[0] if len(self.patterns) == 1 else self.patterns
-        options = f"columns={self.columns}, header={self.header!r}, decimal={self.decimal!r}"
-        return f"Table({path!r}, {options})"
+        options = (f"{name}={value!r}" for name, value in vars(self).items() if name != "patterns")
+        return f"Table({path!r}, {', '.join(options)})"
 
     def __str__(self) -> str:
         return ", ".join(self.patterns[:3]) + (", ..." if self.patterns[3:] else "")
 
     def __iter__(self) -> Iterator[Floats]:
         for block in read_blocks(self.open()):
-            yield np.require(block, requirements="W")  # Copies a view of a mapped file.
+            yield np.require(block.rows, np.float64, "W")
 
     def find_paths(self) -> list[str]:
         """Return the files, in the order of reading."""
-        return [path for pattern in self.patterns for path in _expand(pattern)]
+        return [found.path for pattern in self.patterns for found in find_files(pattern)]
 
     def open(self, wanted: Names | None = None) -> list[TableFile]:
         """Open the files that have rows. Those that name their columns give the `wanted` ones."""
         files: list[TableFile] = []
-        for path in self.find_paths():
+        for path, partition in (found for each in self.patterns for found in find_files(each)):
             with naming(path):
-                file = self._open_file(path)
-                if file.n_rows == 0:
-                    continue
-                self._choose_columns(file, wanted)
-                if files:
-                    _align(file, files[0])
-            files.append(file)
+                file = self._open_file(path, partition)
+                if file.n_rows != 0:
+                    self._assign_roles(file, wanted if file.names else None)
+                    files.append(file)
         if not files:
             raise ValueError(f"{self}: Found no rows of numbers.")
+        _align(files)
         return files
 
-    def _open_file(self, path: str) -> TableFile:
-        suffix = Path(path).suffix.lower()
+    def _open_file(self, path: str, partition: dict[str, str | None]) -> TableFile:
+        check_readable(path)
+        suffix = find_suffix(path)
         if suffix == ".npy":
             return NpyFile(path)
         with needs_extra("files", f"Reading {path}"):
             from cure.io.csv.reader import TextFile
             from cure.io.parquet import ParquetFile
         if suffix in PARQUET_SUFFIXES:
-            return ParquetFile(path)
+            return ParquetFile(path, partition)
         header = None if self.header == "auto" else self.header
         return TextFile(path, header, None if self.decimal == "auto" else self.decimal)
 
-    def _choose_columns(self, file: TableFile, wanted: Names | None) -> None:
-        if self.columns is not None or not (wanted and file.names):
-            file.choose(self.columns)
+    def _assign_roles(self, file: TableFile, wanted: Names | None) -> None:
+        def locate(columns: list[str | int]) -> list[int]:
+            """New rows for a model need only have its features."""
+            return [file.locate(each) for each in columns if not wanted or file.find(each)]
+
+        excluded = set(locate(self.exclude))
+        weights = locate([] if self.weights is None else [self.weights])
+        file.weights = weights[0] if weights else None
+        listed = range(file.n_columns) if self.columns is None else map(file.locate, self.columns)
+        candidates = [column for column in listed if column not in excluded]
         if wanted and file.names:
-            find_features(wanted, tuple(file.names[i] for i in file.chosen) or file.names)
-            file.choose(wanted)
+            positions = find_features(wanted, [file.names[column] for column in candidates])
+            file.choose([candidates[position] for position in positions])
+        elif self.columns is not None:
+            file.choose(candidates)
+        else:
+            candidates = [column for column in candidates if column != file.weights]
+            file.choose(file.find_numeric_columns(candidates))
+            file.left_out = sorted(set(candidates) - set(file.chosen))
+            file.excluded = sorted(excluded - set(weights))
 
 
-def _check_columns(columns: Iterable[str | int]) -> list[str | int]:
-    listed: list[str | int] = [columns] if isinstance(columns, str) else list(columns)
-    if not listed or any(isinstance(c, bool) or not isinstance(c, str | Integral) for c in listed):
-        raise ValueError(f"columns must list names or positions, not {columns!r}.")
+def _is_column(value: object) -> bool:
+    return isinstance(value, str | Integral) and not isinstance(value, bool)
+
+
+def _check_columns(name: str, columns: Iterable[str | int]) -> list[str | int]:
+    listed: list[str | int] = [columns] if isinstance(columns, str | int) else list(columns)
+    if not all(map(_is_column, listed)):
+        raise ValueError(f"{name} must list names or positions, not {columns!r}.")
     if len(set(listed)) < len(listed):
-        raise ValueError(f"columns lists a column twice: {listed}.")
+        raise ValueError(f"{name} lists a column twice: {listed}.")
     return listed
 
 
-def _expand(pattern: str) -> list[str]:
-    pattern = pattern if os.path.lexists(pattern) else os.path.expanduser(pattern)
-    if os.path.isdir(pattern):
-        example = os.path.join(pattern, "*.parquet")
-        raise IsADirectoryError(f"{pattern} is a folder. Name its files, as in {example!r}.")
-    paths = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
-    paths = [path for path in paths if not os.path.isdir(path)]
-    if not paths:
-        raise FileNotFoundError(f"No such file: {pattern}")
-    for path in paths:
-        if not os.path.isfile(path):
-            raise ValueError(f"{path} is not a regular file, so it cannot be read twice.")
-    return paths
-
-
-def _align(file: TableFile, first: TableFile) -> None:
-    """Give a later file the first one's columns, in the same order."""
-    names, first_names = file.feature_names, first.feature_names
-    if set(names or ()) != set(first_names or ()) or len(file.chosen) != len(first.chosen):
-        found, expected = (f"[{', '.join(map(f.describe, f.chosen))}]" for f in (file, first))
-        raise ValueError(
-            f"Its numeric columns are {found}, but those of {first.path} are {expected}. "
-            f"Make the files agree, or {CHOOSE_COLUMNS}."
-        )
-    if names and first_names:
-        position = dict(zip(names, file.chosen, strict=True))
-        file.chosen = [position[name] for name in first_names]
+def _align(files: list[TableFile]) -> None:
+    """Give all files the same columns, in the first one's order."""
+    first = files[0]
+    # A column that is empty in one file is a feature all the same, if another has numbers in it.
+    features = {name: None for file in files for name in file.chosen_names or ()}
+    if first.left_out and first.names:
+        features = {name: None for name in first.names if name in features} | features
+    for file in files:
+        with naming(file.path):
+            usable = {file.names[c]: c for c in file.left_out + file.chosen if file.names}
+            columns = [usable[name] for name in features if name in usable]
+            is_named = file.chosen_names or not file.chosen
+            if is_named and len(columns) == len(features) and columns != file.chosen:
+                file.choose(columns)
+                file.left_out = sorted(set(file.left_out) - set(columns))
+            if not file.chosen:
+                raise ValueError("No column holds numbers.")
+            if (file.feature_names, file.n_features) != (first.feature_names, first.n_features):
+                found, expected = (list_names(f.feature_names or f.chosen) for f in (file, first))
+                raise ValueError(
+                    f"Its numeric columns are {found}, but those of {first.path} are {expected}. "
+                    f"Make the files agree, or {CHOOSE_COLUMNS}."
+                )

@@ -1,22 +1,36 @@
-"""What every kind of file has in common: columns to choose from, and blocks to read."""
+"""What every kind of file has in common: columns to choose from, and blocks to read.
+
+To add a format, subclass `TableFile` and give it a suffix in `cure.io.formats`.
+"""
 
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cure.support.types import Floats, Indices, Names
-
-Job: TypeAlias = Callable[[], Floats]  # The share of reading a block that any thread can do.
+from cure.io.columns import list_names, name_features
+from cure.space.rows import AnyFloats
+from cure.support.types import Indices, Names
 
 BLOCK_VALUES = 1 << 21  # Labelling is fastest on about a million rows of two columns.
-CHOOSE_COLUMNS = "choose the columns with columns=[...] (--columns)"
+CHOOSE_COLUMNS = "choose the columns with columns=[...] (--columns) or exclude=[...] (--exclude)"
 
 _is_index_name = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__").fullmatch
+
+
+class FileBlock(NamedTuple):
+    rows: AnyFloats
+    weights: AnyFloats | None = None
+    kept: Any = None  # An Arrow batch of the kept columns, as the file has them.
+
+
+Job: TypeAlias = Callable[[], FileBlock]  # The share of reading a block that any thread can do.
 
 
 class TableFile(ABC):
@@ -24,75 +38,97 @@ class TableFile(ABC):
 
     n_rows: int | None = None  # If it is known without reading them.
     names: Names | None = None
-    width: int  # Counts every column, numeric or not.
+    n_columns: int  # Numeric or not.
 
     def __init__(self, path: str) -> None:
-        self.path = path
-        self.chosen: list[int] = []
-        self.left_out: list[int] = []  # Only what was left out unasked, and so must be watched.
-        self._stamp = _stamp(path)
+        self.path, self._stamp = path, _stamp(path)
+        self.skips_missing = False
+        # The columns' roles, by position.
+        self.chosen: list[int] = []  # The features.
+        self.widths: list[int] = []  # Theirs, as in `cure.io.columns`.
+        self.left_out: list[int] = []  # Unasked, so they are watched for numbers.
+        self.excluded: list[int] = []
+        self.weights: int | None = None
+        self.kept: list[int] = []
 
     @abstractmethod
-    def _find_numeric_columns(self) -> list[int]:
-        """Return the columns to use when the user names none."""
+    def find_numeric_columns(self, candidates: list[int]) -> list[int]:
+        """Return those to use when the user names none."""
 
     @abstractmethod
-    def _jobs(self) -> Iterator[Job]:
-        """Yield a job for each block. It returns finite rows, or names the cell that is not."""
+    def _jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
+        """Yield a job for each block. It names the first cell that `find_bad_cell` finds."""
 
-    def _take(self, indices: Indices) -> Iterator[Floats]:
-        """Yield the rows at ascending `indices`, unchecked. Only for files that know `n_rows`."""
+    def _jobs_to_take(self, indices: Indices) -> Iterator[Job]:
+        """Yield jobs for the rows at ascending indices, unchecked. Only if `n_rows` is known."""
         raise NotImplementedError
 
-    def choose(self, columns: Sequence[str | int] | None) -> None:
-        if columns is None:
-            self.chosen = self._find_numeric_columns()
-            self.left_out = sorted(set(range(self.width)) - set(self.chosen))
-        else:
-            self.chosen = [self._locate(column) for column in columns]
-        if not self.chosen:
-            raise ValueError("No column holds numbers.")
+    def choose(self, columns: list[int]) -> None:
+        self.chosen, self.widths = columns, [0] * len(columns)
+
+    def jobs(self, with_weights: bool, with_kept: bool) -> Iterator[Job]:
+        weights, kept = self.weights if with_weights else None, self.kept if with_kept else []
+        return self._name_errors(self._jobs(weights, kept))
+
+    def jobs_to_take(self, indices: Indices) -> Iterator[Job]:
+        return self._name_errors(self._jobs_to_take(indices))
+
+    def finish_pass(self) -> None:
+        """Make the checks that need all the jobs to have run."""
+        self._check_unchanged()
 
     @property
-    def feature_names(self) -> Names | None:
+    def n_features(self) -> int:
+        return sum(max(1, width) for width in self.widths)
+
+    @property
+    def chosen_names(self) -> Names | None:
         """The chosen columns' names, if they are good for telling them apart."""
         names = tuple(self.names[column] for column in self.chosen) if self.names else ("",)
         return names if all(names) and len(set(names)) == len(names) else None
 
+    @property
+    def feature_names(self) -> Names | None:
+        return (names := self.chosen_names) and name_features(names, self.widths)
+
     def describe(self, column: int) -> str:
         return repr(self.names[column]) if self.names and self.names[column] else str(column)
 
-    def jobs(self) -> Iterator[Job]:
-        with self._reading():
-            yield from map(naming(self.path), self._jobs())
+    def find(self, column: str | int) -> list[int]:
+        """Return the columns with this name, or else the one at this position."""
+        is_position = str(column).isdecimal() and int(column) < self.n_columns
+        return self._positions.get(column) or ([int(column)] if is_position else [])
 
-    def take(self, indices: Indices) -> Iterator[Floats]:
-        with self._reading():
-            yield from self._take(indices)
+    def locate(self, column: str | int) -> int:
+        found = self.find(column)
+        if len(found) > 1:
+            raise ValueError(f"Several columns are named {column!r}. Give a position instead.")
+        if not found:
+            unnamed = f"unnamed, at positions 0 to {self.n_columns - 1}"
+            available = list_names(self.names) if self.names else unnamed
+            raise ValueError(f"There is no column {column!r}. The columns are {available}.")
+        return found[0]
 
-    def check_unchanged(self) -> None:
+    def find_bad_cell(self, rows: AnyFloats) -> tuple[int, int] | None:
+        """Return the place of the first infinity, or NaN unless missing cells are skipped."""
+        is_good = ~np.isinf(rows) if self.skips_missing else np.isfinite(rows)
+        return None if is_good.all() else divmod(int(is_good.argmin()), rows.shape[1])
+
+    @cached_property
+    def _positions(self) -> dict[str | int, list[int]]:
+        positions: dict[str | int, list[int]] = defaultdict(list)
+        for position, name in enumerate(self.names or ()):
+            positions[name].append(position)
+        return positions
+
+    def _name_errors(self, jobs: Iterator[Job]) -> Iterator[Job]:
+        self._check_unchanged()
+        with naming(self.path):
+            yield from map(naming(self.path), jobs)
+
+    def _check_unchanged(self) -> None:
         if _stamp(self.path) != self._stamp:
             raise ValueError(f"{self.path} changed while it was being read.")
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        self.check_unchanged()
-        with naming(self.path):
-            yield
-
-    def _count_block_rows(self) -> int:
-        return max(1, BLOCK_VALUES // len(self.chosen))
-
-    def _locate(self, column: str | int) -> int:
-        names = self.names or ()
-        if isinstance(column, str) and column in names:
-            if names.count(column) > 1:
-                raise ValueError(f"Several columns are named {column!r}. Give a position instead.")
-            return names.index(column)
-        if str(column).isdecimal() and int(column) < self.width:
-            return int(column)
-        available = list(names) or f"unnamed, at positions 0 to {self.width - 1}"
-        raise ValueError(f"There is no column {column!r}. The columns are {available}.")
 
 
 @contextmanager
@@ -106,15 +142,13 @@ def naming(path: str) -> Iterator[None]:
         raise ValueError(f"{path}: {error}") from error
 
 
+def count_block_rows(n_values_a_row: int) -> int:
+    return max(1, BLOCK_VALUES // n_values_a_row)
+
+
 def find_unnamed_index(names: Names) -> list[int]:
     """Return the leading columns with no real name: pandas' index, or R's row names."""
     return list(range(next((i for i, name in enumerate(names) if not _is_index_name(name)), 0)))
-
-
-def find_non_finite(rows: Floats) -> tuple[int, int] | None:
-    """Return the row and column of the first NaN or infinity."""
-    is_finite = np.isfinite(rows)
-    return None if is_finite.all() else divmod(int(is_finite.argmin()), rows.shape[1])
 
 
 def _stamp(path: str) -> tuple[int, ...]:

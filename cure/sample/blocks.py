@@ -32,7 +32,8 @@ class Census(NamedTuple):
 
     @classmethod
     def add_up(cls, parts: Iterable[Self]) -> Self:
-        return cls(*map(sum, zip(*parts, strict=True)))
+        n_rows, n_usable, weights = zip(*parts, strict=True)
+        return cls(sum(n_rows), sum(n_usable), sum(weights))
 
     @property
     def total(self) -> float:

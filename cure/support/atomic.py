@@ -34,6 +34,12 @@ def saving_each(blocks: Iterable[Block], file: BinaryIO) -> Iterator[Block]:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
+def save(file: BinaryIO) -> None:
+    """Bring all that was written to the disk, which may show only now that it is full."""
+    file.flush()
+    os.fsync(file.fileno())
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Give a file that takes the place of `path` once the block has ended without an error."""
@@ -44,8 +50,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             if target.exists():
                 shutil.copymode(target, draft)
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            save(file)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

@@ -195,7 +195,6 @@ def test_standard_output_may_not_be_the_input(fails, monkeypatch):
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.npy"])
 def test_a_late_bad_row_leaves_earlier_outputs_whole(name, fails, points, monkeypatch):
     monkeypatch.setattr("cure.io.table_file.BLOCK_VALUES", 512)
-    monkeypatch.setattr("cure.io.read_ahead.BLOCK_VALUES", 512)
     np.save("late.npy", np.vstack([points, [[0, np.nan]]]))
     Path(name).write_text("earlier")
     fails(f"fit late.npy --sample-size 20 -o {name} --model m.npz", "Row 2000, column 1: nan")

@@ -20,7 +20,7 @@ READERS = {
 def test_labels_are_read_back_as_written(name, rng):
     blocks = [rng.integers(-1, high, 1000, np.int32) for high in (0, 5, 1000, 20_000)]
     file = BytesIO()
-    choose_label_writer(name)(iter(blocks), file)
+    choose_label_writer(name)(["label"], ((block, None) for block in blocks), file)
     assert_array_equal(READERS[name](BytesIO(file.getvalue())), np.concatenate(blocks))
 
 
@@ -30,8 +30,8 @@ def test_each_block_is_written_before_the_next_is_asked_for(name, rng):
 
     def blocks():
         for _ in range(3):
-            yield rng.integers(0, 99, 1000, np.int32)
+            yield rng.integers(0, 99, 1000, np.int32), None
             sizes.append(file.tell())
 
-    choose_label_writer(name)(blocks(), file)
+    choose_label_writer(name)(["label"], blocks(), file)
     assert 0 < sizes[0] < sizes[1] < sizes[2]

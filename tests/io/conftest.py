@@ -29,6 +29,5 @@ def save(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr("cure.io.table_file.BLOCK_VALUES", 14)
-    monkeypatch.setattr("cure.io.read_ahead.BLOCK_VALUES", 14)
     monkeypatch.setattr("cure.io.csv.reader.CHUNK_CHARACTERS", 150)
     monkeypatch.setattr("cure.io.csv.reader._CHARACTERS_PER_COLUMN", 1)

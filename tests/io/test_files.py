@@ -20,7 +20,6 @@ FORMATS = ["npy", "parquet", "csv"]
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr("cure.io.table_file.BLOCK_VALUES", 512)
-    monkeypatch.setattr("cure.io.read_ahead.BLOCK_VALUES", 512)
     monkeypatch.setattr("cure.io.csv.reader.CHUNK_CHARACTERS", 4096)
 
 
@@ -88,7 +87,7 @@ def test_parameters_that_need_the_number_of_rows(options, X, tmp_path):
 def test_by_default_text_is_read_twice(X, tmp_path, monkeypatch):
     passes, read_blocks = [], cure.io.files.read_blocks
     monkeypatch.setattr(
-        "cure.io.files.read_blocks", lambda *args: passes.append(args) or read_blocks(*args)
+        "cure.io.files.read_blocks", lambda *a, **k: passes.append(a) or read_blocks(*a, **k)
     )
     estimator(sample_size="auto").fit(save(X, tmp_path / "a.csv"))
     assert len(passes) == 2
@@ -138,7 +137,7 @@ def test_a_change_between_the_passes_is_an_error(suffix, X, tmp_path):
 
 def test_a_change_during_the_last_pass_is_an_error(X, tmp_path):
     path = save(X, tmp_path / "a.csv")
-    blocks = open_source(path).label_blocks(estimator().fit(X)._model.predictor.label, SERIAL)
+    blocks = open_source(path).stream(estimator().fit(X)._model.predictor.label, SERIAL)
     next(blocks)
     os.utime(path, (1, 1))
     with pytest.raises(ValueError, match="changed while"):
@@ -177,7 +176,7 @@ def test_a_file_is_never_held_whole(suffix, rng, tmp_path):
     tracemalloc.start()
     try:
         source.sample(100, 0, SERIAL)
-        n_rows = sum(map(len, source.label_blocks(model.predictor.label, SERIAL)))
+        n_rows = sum(len(labels) for labels, _ in source.stream(model.predictor.label, SERIAL))
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

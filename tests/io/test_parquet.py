@@ -91,11 +91,11 @@ def test_numbers_stored_as_text_are_not_left_out_in_silence(store, read):
 
 
 def test_nested_numbers_are_not_left_out_in_silence(store, read):
-    path = store({"x": [1], "vector": [[1.5, 2.5]], "day": [date(2024, 1, 31)]})
-    with pytest.raises(ValueError, match=r"'vector' has numbers nested.*columns="):
+    path = store({"x": [1], "place": [{"lat": 1.5}], "day": [date(2024, 1, 31)]})
+    with pytest.raises(ValueError, match=r"'place' has numbers nested.*columns="):
         read(path)
     assert_array_equal(read(path, columns=["x"]), [[1]])
-    for name in ("vector", "day"):
+    for name in ("place", "day"):
         with pytest.raises(ValueError, match=f"'{name}' holds .*, not numbers"):
             read(path, columns=[name])
 

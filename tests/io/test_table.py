@@ -22,7 +22,7 @@ def test_a_list_keeps_its_order(save, read):
     assert_array_equal(read([save("x\n2\n", "b.csv"), save("x\n1\n", "a.csv")]), [[2], [1]])
 
 
-@pytest.mark.parametrize("other", ["x,z\n3,4\n", "x,y,z\n3,4,5\n", "x,y\n3,\n", "3,4\n"])
+@pytest.mark.parametrize("other", ["x,z\n3,4\n", "x,y,z\n3,4,5\n", "3,4\n"])
 def test_files_must_agree_on_their_columns(other, save, tmp_path, read):
     save("x,y\n1,2\n", "a.csv")
     save(other, "b.csv")

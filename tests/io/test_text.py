@@ -184,8 +184,6 @@ def test_values(text, options, expected, save, read):
     assert_array_equal(read(save(text), **options), expected)
 
 
-COUNTED = "".join(f"{i},0.5\n" for i in range(6))
-
 # A file, what its error says, an option that it names, and the first row with that option.
 AMBIGUOUS = [
     ("0,1,2\n3,5,4\n", "Line 1 .* header of numbers", {"header": True}, [3, 5, 4]),
@@ -199,8 +197,6 @@ AMBIGUOUS = [
     ('x,y\n"1,234",5\n', "Line 2, column 'x': '1,234'", {"decimal": "."}, [1234, 5]),
     ('x,y\n"1,234",5\n', "Line 2, column 'x': '1,234'", {"decimal": ","}, [1.234, 5]),
     ("x;y\n1.234;5\n987;6\n", "Line 2, column 'x': '1.234'", {"decimal": ","}, [1234, 5]),
-    ("id,x\n" + COUNTED, "Column 'id' counts the rows", {"columns": ["x"]}, [0.5]),
-    (COUNTED, "Column 0 counts the rows", {"columns": [0, 1]}, [0, 0.5]),
     ("id,x\na,1\nTotal,1\n", "Line 3, column 'id': 'Total'", {"columns": ["x"]}, [1]),
     ("id,x\na,1\nMean,1\n", "Line 3, column 'id': 'Mean'", {"columns": ["x"]}, [1]),
     ("x,mass\n1,2.5kg\n3,4kg\n", "Line 2, column 'mass': '2.5kg'", {"columns": ["x"]}, [1]),

@@ -7,8 +7,8 @@ so that a wrong finding here ends in an error rather than in missing rows.
 import re
 
 from cure.io.cells import is_figure
-from cure.io.csv.preview import ROWS_FOR_A_PATTERN, Grid, is_missing
-from cure.io.csv.splitting import Row, split_rows
+from cure.io.csv.preview import ROWS_FOR_A_PATTERN, Grid, is_missing, is_numbers
+from cure.io.csv.splitting import Row
 from cure.support.types import Names
 
 USE_HEADER = "header=True (--header)"
@@ -23,22 +23,22 @@ def find_header(grid: Grid, header: bool | None, comments: list[str]) -> tuple[N
     rows, first_full = grid.rows, grid.find_first_full_row()
     for index in reversed(range(first_full)):
         if names := grid.read_names(rows[index]):
-            if header is None:
-                _check_title(grid, index)
+            if not header:
+                _check_title(grid, index, header)
             return (None if header is False else names), index + 1
 
-    start = next(i for i, row in enumerate(rows) if _may_be_data(grid, row))
+    start = next(i for i, row in enumerate(rows) if _may_be_data(grid, row, header))
     if comments and header is not False and not start:  # As numpy.savetxt writes a header.
-        for row in split_rows(comments[-1].lstrip("#"), grid.separator, len(comments)):
+        for row in grid.splitter.split(comments[-1].lstrip("#"), len(comments)):
             if names := grid.read_names(row):
                 return names, start
-    line, cells = rows[start]
+    line, _, cells = rows[start]
     is_pandas_header = len(cells) > 1 and cells == ["", *map(str, range(len(cells) - 1))]
     if header or (header is None and is_pandas_header):
         start = rows.index(grid.body[0])
         return tuple(rows[start].cells), start + 1
     if header is None and start:
-        line, cells = rows[start - 1]
+        line, _, cells = rows[start - 1]
         raise ValueError(
             f"Line {line} does not name the {grid.width} columns below it: it splits into {cells}. "
             f"To skip it, pass {USE_NO_HEADER}; if commas are decimal marks, pass {USE_DECIMAL}."
@@ -51,17 +51,17 @@ def find_header(grid: Grid, header: bool | None, comments: list[str]) -> tuple[N
     return None, start
 
 
-def _check_title(grid: Grid, index: int) -> None:
+def _check_title(grid: Grid, index: int, has_header: bool | None) -> None:
     """Check that what is above the header is a title, and not the start of the table."""
     header, above = grid.rows[index], grid.rows[:index]
     with_numbers = [row for row in above if sum(map(bool, map(is_figure, row.cells))) > 1]
-    if len(with_numbers) > 1:
+    if data := [row for row in above if is_numbers(row) or row in with_numbers[:-1]]:
         raise ValueError(
-            f"Line {with_numbers[0].line} seems to be data, but line {header.line} starts another "
+            f"Line {data[0].line} seems to be data, but line {header.line} starts another "
             f"table. To read only that one, pass {USE_HEADER}."
         )
     # Of two rows of names with no blank line between, the lower may be dirty data.
-    for distance, row in enumerate(reversed(above), 1):
+    for distance, row in enumerate(reversed(above) if has_header is None else [], 1):
         is_alike = row.line == header.line - distance and len(row.cells) == len(header.cells)
         if is_alike and (names := grid.read_names(row)) and all(grid.pick_numeric(names)[-2:]):
             raise ValueError(
@@ -71,10 +71,11 @@ def _check_title(grid: Grid, index: int) -> None:
             )
 
 
-def _may_be_data(grid: Grid, row: Row) -> bool:
+def _may_be_data(grid: Grid, row: Row, has_header: bool | None) -> bool:
     cells = grid.pick_numeric(row.cells)
     is_all_missing = len(row.cells) == grid.width and all(map(is_missing, cells))
-    return is_all_missing or row in grid.body or all(map(is_figure, row.cells))
+    has_number = has_header is False and grid.separator != " " and any(map(is_figure, row.cells))
+    return is_all_missing or row in grid.body or is_numbers(row) or has_number
 
 
 def _may_be_numbered_columns(grid: Grid, cells: list[str]) -> bool:

@@ -3,53 +3,71 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple, TextIO
 
-from cure.io.cells import Notation, is_figure
+from cure.io.cells import BOOLEAN, Notation, is_figure
 from cure.io.csv.header import find_header
-from cure.io.csv.preview import SEPARATORS, Grid, counts_rows
+from cure.io.csv.preview import SEPARATORS, Grid
+from cure.io.csv.splitting import COMMENT, Splitter
+from cure.io.formats import CONVERT
 from cure.support.types import Names
 
+_HEAD_LINES = range(25, 500)  # The fewest, if they are long, and the most.
+_HEAD_CHARACTERS = 1 << 15
+
 _is_wrapped_number = re.compile(r"\D*\d+([.,]\d+)?\D*").fullmatch
+_is_boolean = re.compile(BOOLEAN).fullmatch
 _may_be_thousands = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+").fullmatch
 
 
-@dataclass(frozen=True)
-class Layout:
-    separator: str
+class Layout(NamedTuple):
+    splitter: Splitter
     notation: Notation
     names: Names | None
-    first_line: int  # Of the data.
-    width: int
+    first_line: int  # Below the header.
     numeric: list[int]  # The columns with a number in the first lines.
-    has_row_numbers: bool  # In the first column.
+    booleans: set[int]  # Those with true or false.
 
 
-def find_layout(
-    comments: list[str], text: str, header: bool | None, decimal: str | None
-) -> Layout | None:
-    """Study a file's opening comments and the lines after them. None means it has no numbers."""
+def find_layout(file: TextIO, header: bool | None, decimal: str | None) -> Layout | None:
+    """Study a file's first lines. None means that it has a header alone."""
+    comments, text = _read_head(file)
     # Beside decimal commas, a comma can separate only quoted cells.
     separators = SEPARATORS.replace(",", "") if decimal == "," and '"' not in text else SEPARATORS
-    grids = [Grid(text, separator, len(comments) + 1) for separator in separators]
-    grid = max(grids, key=Grid.rate)
-    if not grid.body:
-        return None
-    names, start = find_header(grid, header, comments)
+    grid = max((Grid(text, mark, len(comments) + 1) for mark in separators), key=Grid.rate)
+    if not grid.body and "\n" in text.strip():
+        raise ValueError("Found no column of numbers in the first lines.")
+    names, start = find_header(grid, header, comments) if grid.body else (None, 0)
     rows = [row.cells for row in grid.rows[start:] if len(row.cells) == grid.width]
-    if not rows:
+    if not (columns := list(zip(*rows, strict=True))):
         return None
-    columns = list(zip(*rows, strict=True))
     figures = [list(filter(is_figure, column)) for column in columns]
     return Layout(
-        separator=grid.separator,
-        notation=Notation(decimal or _find_decimal(figures, grid.separator), bool(decimal)),
-        names=names,
-        first_line=grid.rows[start].line,
-        width=grid.width,
-        numeric=[index for index, column in enumerate(columns) if _holds_numbers(column)],
-        has_row_numbers=counts_rows(columns[0]),
+        Splitter(grid.separator, grid.width, starts_with_text=not figures[0]),
+        Notation(decimal or _find_decimal(figures, grid.separator), bool(decimal)),
+        names,
+        grid.rows[start - 1].next_line if start else len(comments) + 1,
+        [index for index, column in enumerate(columns) if _holds_numbers(column)],
+        {i for i, found in enumerate(figures) if found and all(map(_is_boolean, found))},
     )
+
+
+def _read_head(file: TextIO) -> tuple[list[str], str]:
+    """Return the opening comments, and enough of the lines after them to find the layout."""
+    comments, lines, size = list[str](), list[str](), 0
+    for line in file:
+        is_opening = not lines and (re.match(COMMENT, line) or line.isspace())
+        (comments if is_opening else lines).append(line)
+        size += 0 if is_opening else len(line)
+        if len(lines) >= (_HEAD_LINES.start if size > _HEAD_CHARACTERS else _HEAD_LINES.stop):
+            break
+    if not lines and not comments:
+        raise ValueError("The file is empty.")
+    if "\0" in (text := "".join(lines))[:1000]:
+        is_wide = text.startswith(2 * "\N{REPLACEMENT CHARACTER}") and text[2:4].count("\0") == 1
+        found = "UTF-16 text, not UTF-8" if is_wide else "binary, in a format that CURE cannot read"
+        raise ValueError(f"The file is {found}. {CONVERT}")
+    return comments, text
 
 
 def _find_decimal(figures: list[list[str]], separator: str) -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from cure.io.cells import is_figure
-from cure.io.csv.splitting import Row, split_rows
+from cure.io.csv.splitting import Row, Splitter
 from cure.support.types import Names
 
 SEPARATORS = ",;\t| "  # A space stands for any run of blanks.
@@ -21,12 +21,14 @@ is_missing = re.compile(
 class Grid:
     def __init__(self, text: str, separator: str, first_line: int) -> None:
         self.separator = separator
-        self.rows: list[Row] = []
-        with suppress(ValueError):  # The text may end within quotes, or have another separator.
-            self.rows.extend(split_rows(text, separator, first_line))
-        with_figures = [row for row in self.rows if any(map(is_figure, row.cells))]
-        widths = Counter(len(row.cells) for row in with_figures)
-        self.width = max(widths, key=widths.__getitem__, default=0)
+        self.rows, self.width = list[Row](), 0
+        for _ in range(1 + (separator == "\t")):  # Uneven tabs are mended once the width is known.
+            self.splitter, self.rows = Splitter(separator, self.width), []
+            with suppress(ValueError):  # The text may end within quotes, or have another separator.
+                self.rows.extend(self.splitter.split(text, first_line))
+            with_figures = [row for row in self.rows if any(map(is_figure, row.cells))]
+            widths = Counter(len(row.cells) for row in with_figures)
+            self.width = max(widths, key=widths.__getitem__, default=0)
         self.body = [row for row in with_figures if len(row.cells) == self.width]
         self._columns = list(zip(*(row.cells for row in self.body), strict=True))
         self._figures = [list(filter(is_figure, column)) for column in self._columns]
@@ -57,7 +59,7 @@ class Grid:
         if len(names) == self.width - 1:
             if not any(self._columns[-1]):  # Only the data has trailing separators.
                 names = [*names, ""]
-            elif not self._figures[0] or counts_rows(self._columns[0]):  # R's row names.
+            elif not self._figures[0] or _counts_rows(self._columns[0]):  # R's row names.
                 names = ["", *names]
         above_numbers = self.pick_numeric(names)
         if len(names) < self.width or any(names[self.width :]):
@@ -67,11 +69,16 @@ class Grid:
         return tuple(names[: self.width])
 
 
+def is_numbers(row: Row) -> bool:
+    words = re.split(f"[{SEPARATORS}]+", " ".join(row.cells).strip())
+    return all(is_figure(w) or is_missing(w) for w in words) and any(map(is_figure, words))
+
+
 def _joins_numbers(cell: str) -> bool:
     words = cell.split(" ") if is_figure(cell) else re.split(f"[{SEPARATORS}]+", cell)
     return any(is_figure(left) and is_figure(right) for left, right in pairwise(words))
 
 
-def counts_rows(cells: Sequence[str]) -> bool:
+def _counts_rows(cells: Sequence[str]) -> bool:
     counts = ([str(first + i) for i in range(len(cells))] for first in (0, 1))
     return len(cells) >= ROWS_FOR_A_PATTERN and list(cells) in counts

@@ -1,40 +1,66 @@
-"""Splitting a few lines of text into cells, in Python."""
+"""Splitting text into rows and cells, in Python."""
 
 import csv
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cure.io.cells import is_figure
+
+COMMENT = r"#+(?:[ \t].*)?$"  # Neither #N/A nor #ff0000 is one.
+_QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+
 
 class Row(NamedTuple):
     line: int  # From 1, as in an editor.
+    next_line: int
     cells: list[str]
 
 
-def tidy(text: str, separator: str) -> str:
-    """Empty the blank rows and remove padding, keeping every line in its place."""
-    if separator == " ":
-        return "\n".join([" ".join(line.split()) for line in text.split("\n")])
-    return re.sub(rf'(?m)^[ \t{separator}]+$|(?<=[{separator}]) +(?=")', "", text)
+class Splitter(NamedTuple):
+    separator: str  # A space stands for any run of blanks.
+    width: int = 0  # The cells in a row, once that is known.
+    starts_with_text: bool = False  # Then a row may start as a comment does.
+    keeps_empty_rows: bool = False
 
+    def split(self, text: str, first_line: int, strict: bool = False) -> Iterator[Row]:
+        """Yield the rows that are not blank. This is slow: it serves to study and to explain."""
+        lines = [f"{line}\n" for line in self.tidy(text).split("\n")]
+        reader, line = csv.reader(lines, delimiter=self.separator, strict=strict), first_line
+        try:
+            for cells in reader:
+                if cells:
+                    yield Row(line, first_line + reader.line_num, [cell.strip() for cell in cells])
+                line = first_line + reader.line_num
+        except csv.Error as error:
+            raise ValueError(f"Line {line} has a quote that does not close: {error}.") from None
 
-def split_rows(text: str, separator: str, first_line: int, strict: bool = False) -> Iterator[Row]:
-    """Yield the rows that are not blank. This is slow: it serves to study and to explain."""
-    lines = [f"{line}\n" for line in tidy(text, separator).split("\n")]
-    reader, line = csv.reader(lines, delimiter=separator, strict=strict), first_line
-    try:
-        for cells in reader:
-            if cells:
-                yield Row(line, [cell.strip() for cell in cells])
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        raise ValueError(
-            f"Line {line} has a quote that does not close properly: {error}."
-        ) from None
+    def tidy(self, text: str) -> str:
+        """Empty blank rows and comments, and mend uneven blanks. Every line keeps its place."""
+        if (mark := self.separator) == " ":
+            text = "\n".join([" ".join(line.split()) for line in text.split("\n")])
+            if "#" not in text:
+                return text
+        uneven = rf'|(?!(?:[^\t\n]*\t){{{max(0, self.width - 1)}}}[^\t\n]*$)[^"\n]+$' * (
+            mark == "\t"
+        )
+        untidy = rf"(?m)^({COMMENT}|[ \t{mark}]+${uneven})|(?<![^\n{mark}]) *({_QUOTED})"
+        return re.sub(untidy, lambda match: match[2] or self._mend(match[1]), text)
 
+    def has_open_quote(self, text: str) -> bool:
+        """Say whether a cell starts with a quote and does not end with one."""
+        opening = rf'"(?<![^\n{self.separator}]")'
+        closed = rf"{opening}{_QUOTED[1:]} *(?![^\n{self.separator}])"
+        return bool(re.search(opening, re.sub(closed, "", text)))
 
-def has_open_quote(text: str, separator: str) -> bool:
-    """Say whether a cell starts with a quote and does not end with one."""
-    opening = rf'"(?<![^\n{separator}]")'
-    closed = rf'{opening}[^"]*+(?:""[^"]*+)*+" *(?![^\n{separator}])'
-    return bool(re.search(opening, re.sub(closed, "", text)))
+    def _mend(self, line: str) -> str:
+        cells, words = line.split(self.separator), line.split()
+        filled, fits = list(filter(str.strip, cells)), len(cells) == self.width
+        if re.match(COMMENT, line):
+            return line if fits and self.starts_with_text and any(map(is_figure, cells)) else ""
+        if not filled:
+            return line if fits and self.keeps_empty_rows else ""
+        # Tabs that align columns get doubled, or typed as spaces.
+        if len(filled) != self.width and 2 * len(list(filter(is_figure, words))) > len(words):
+            filled = words
+        return "\t".join(filled) if len(filled) == self.width else line

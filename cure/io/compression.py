@@ -1,0 +1,47 @@
+"""Opening a file as text, through any compression that pandas would write for its name."""
+
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, TextIO, TypeVar
+
+import pyarrow as pa
+
+from cure.io.formats import ARROW_CODECS
+
+Member = TypeVar("Member")
+
+
+@contextmanager
+def open_text(path: str) -> Iterator[TextIO]:
+    try:
+        with ExitStack() as stack:
+            data = stack.enter_context(_open_bytes(path, stack))
+            # Numbers are ASCII, so bytes of another encoding can spoil only a name or some text.
+            yield io.TextIOWrapper(data, "utf-8-sig", errors="replace")
+    except (lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(f"It cannot be decompressed: {error}") from error
+
+
+def _open_bytes(path: str, stack: ExitStack) -> Any:
+    name = path.lower()
+    if name.endswith((".tar", ".tar.gz", ".tar.bz2", ".tar.xz")):
+        tar = stack.enter_context(tarfile.open(path))  # noqa: SIM115 - the stack closes it
+        return tar.extractfile(_pick_only([member for member in tar if member.isfile()]))
+    if name.endswith(".zip"):
+        archive = stack.enter_context(zipfile.ZipFile(path))
+        names = [n for n in archive.namelist() if not (n.endswith("/") or n.startswith("__MACOSX"))]
+        return archive.open(_pick_only(names))
+    if name.endswith(".xz"):
+        return lzma.open(path)
+    return pa.input_stream(path, ARROW_CODECS.get(name[name.rfind(".") :]))
+
+
+def _pick_only(members: list[Member]) -> Member:
+    if len(members) != 1:
+        raise ValueError(f"The archive holds {len(members)} files, not one. Unpack it first.")
+    return members[0]
