@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from cure.io.columns import explain_value
 from cure.io.matrices import check_matrix, to_floats
 from cure.io.table_file import FileBlock, Job, TableFile, count_block_rows
-from cure.space.rows import Any
+from cure.space.rows import AnyFloats
 from cure.support.types import Indices
 
 _JOBS_TO_TAKE = 64  # Each row may wait for the disk, and Ctrl-C waits for a job.
