@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import time
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -16,17 +17,20 @@ import pyarrow.csv
 import pyarrow.parquet
 import pytest
 
+from cure import CURE
 from cure.datasets import make_paper_shapes
 
 SCALE = float(os.environ.get("FILE_BENCH_SCALE", 1))
 ROWS = {"npy": 100_000_000, "parquet": 100_000_000, "csv": 10_000_000}
 BLOCK_ROWS = 1_000_000
+N_VECTORS, VECTOR_LENGTH, N_TOPICS = 1_000_000, 384, 20
 N_CLUSTERS = 5
 ROUNDS = 3
 
 LEAST_ARI = 0.99
 MOST_MEGABYTES = 400
 MOST_BARE_READS = 3
+MOST_MEGABYTES_FOR_VECTORS = 600
 
 BARE_READS = {
     "parquet": "from pyarrow.parquet import ParquetFile as F; blocks = F(path).iter_batches()",
@@ -100,32 +104,97 @@ def folder(tmp_path):
         path.unlink()
 
 
-@pytest.mark.parametrize("kind", ROWS)
-def test_fit_file(benchmark, folder, kind):
-    points, labels = folder / f"points.{kind}", folder / "labels.npy"
-    truths = write_points(points, max(1, round(ROWS[kind] * SCALE / BLOCK_ROWS)))
-    command = [sys.executable, "-m", "cure", "fit", points, "-k", str(N_CLUSTERS), "-o", labels]
-    facts = benchmark.extra_info
-    facts["rows"] = len(truths) * BLOCK_ROWS
-
+def run_fit(benchmark, points, output, *flags):
+    """Time the command, and return the facts about it that the benchmark keeps."""
+    command = [sys.executable, "-m", "cure", "fit", points, "-o", output, *map(str, flags)]
     benchmark.pedantic(
         subprocess.run,
         args=(command,),
         kwargs={"check": True, "stderr": subprocess.DEVNULL},
-        setup=lambda: labels.unlink(missing_ok=True),  # Deleting old labels is not the work.
+        setup=lambda: output.unlink(missing_ok=True),  # Deleting old labels is not the work.
         rounds=ROUNDS,
         warmup_rounds=1,
     )
-    facts["ari"] = float(score(truths, np.load(labels)))
+    facts, kind = benchmark.extra_info, points.suffix[1:]
     if sys.platform == "linux":
         facts["megabytes"] = measure_megabytes(command)
+    if benchmark.stats:
+        facts["seconds"] = benchmark.stats["min"]
     if kind in BARE_READS and benchmark.stats:
         whole, reading = min(time_bare_read(kind, points) for _ in range(ROUNDS))
         facts["bare_process_seconds"], facts["bare_reading_seconds"] = whole, reading
-        facts["bare_reads"] = benchmark.stats["min"] / whole
-    print(f"\n{kind}:", {name: round(value, 4) for name, value in facts.items()})
+        facts["bare_reads"] = facts["seconds"] / whole
+    return facts
+
+
+def show(name, facts):
+    print(f"\n{name}:", {fact: round(value, 4) for fact, value in facts.items()})
+
+
+def count_blocks(kind):
+    return max(1, round(ROWS[kind] * SCALE / BLOCK_ROWS))
+
+
+@pytest.mark.parametrize("kind", ROWS)
+def test_fit_file(benchmark, folder, kind):
+    points, labels = folder / f"points.{kind}", folder / "labels.npy"
+    truths = write_points(points, count_blocks(kind))
+    facts = run_fit(benchmark, points, labels, "-k", N_CLUSTERS)
+    facts["rows"], facts["ari"] = len(truths) * BLOCK_ROWS, float(score(truths, np.load(labels)))
+    show(kind, facts)
 
     assert facts["ari"] >= LEAST_ARI
     assert facts.get("megabytes", 0) <= MOST_MEGABYTES
     if SCALE >= 1:
         assert facts.get("bare_reads", 0) <= MOST_BARE_READS
+
+
+def test_fit_real_table(benchmark, folder):
+    """Columns in different units, with weights, missing cells and an identifier to keep."""
+    points, output, truths = folder / "shops.parquet", folder / "labels.parquet", []
+    schema = pa.schema({"id": pa.int64()} | dict.fromkeys(["x", "y", "revenue"], pa.float64()))
+    with pa.parquet.ParquetWriter(points, schema) as writer:
+        for seed in range(count_blocks("parquet")):
+            (X, y), rng = (
+                make_paper_shapes(BLOCK_ROWS, random_state=seed),
+                np.random.default_rng(seed),
+            )
+            is_missing = rng.random(BLOCK_ROWS) < 0.01
+            truths.append(np.where(is_missing, -1, y).astype(np.int8))
+            ids, revenues = (
+                seed * BLOCK_ROWS + np.arange(BLOCK_ROWS),
+                rng.lognormal(size=BLOCK_ROWS),
+            )
+            columns = [ids, 1000 * X[:, 0], pa.array(X[:, 1], mask=is_missing), revenues]
+            writer.write_table(pa.table(columns, schema=schema))
+
+    flags = "--exclude id --scale standard --missing skip --weights revenue --keep id"
+    facts = run_fit(benchmark, points, output, "-k", N_CLUSTERS, *flags.split())
+    written = pa.parquet.read_table(output)
+    facts["rows"], facts["ari"] = len(written), float(score(truths, written["label"].to_numpy()))
+    show("real table", facts)
+
+    assert np.array_equal(written["id"], np.arange(len(truths) * BLOCK_ROWS))
+    assert facts["ari"] >= LEAST_ARI
+    assert facts.get("megabytes", 0) <= MOST_MEGABYTES
+
+
+def test_fit_vectors(benchmark, folder):
+    """Embeddings in one row group, as PyArrow writes them by default."""
+    points, labels = folder / "vectors.parquet", folder / "labels.npy"
+    rng, n_rows = np.random.default_rng(0), round(N_VECTORS * SCALE)
+    X = rng.standard_normal((n_rows, VECTOR_LENGTH), np.float32)
+    for topic in range(N_TOPICS):
+        X[topic::N_TOPICS] += rng.standard_normal(VECTOR_LENGTH, np.float32)
+    vectors = pa.FixedSizeListArray.from_arrays(X.ravel(), VECTOR_LENGTH)
+    pa.parquet.write_table(pa.table({"embedding": vectors}), points)
+
+    facts = run_fit(benchmark, points, labels, "-k", N_TOPICS, "--metric", "cosine")
+    model = CURE(N_TOPICS, metric="cosine")
+    facts["array_seconds"] = min(timeit.repeat(lambda: model.fit(X), number=1, repeat=ROUNDS))
+    show("vectors", facts)
+
+    assert np.array_equal(np.load(labels), model.labels_)
+    assert facts.get("megabytes", 0) <= MOST_MEGABYTES_FOR_VECTORS
+    if SCALE >= 1 and benchmark.stats:
+        assert facts["seconds"] <= 2 * facts["bare_process_seconds"] + facts["array_seconds"]

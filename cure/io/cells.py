@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from cure.io.arrow import read_numbers, unwrap
 from cure.space.rows import AnyFloats
+from cure.support.types import Indices
 
 _GAPS = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 _MINUS = "\N{MINUS SIGN}"
@@ -37,6 +38,8 @@ is_figure = re.compile(FIGURE).fullmatch
 
 MISSING_WORDS = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "null", "None", "?", "\\N"]
 _MISSING = f"(?i:|[-+]nan|{'|'.join(map(re.escape, MISSING_WORDS))})"
+# Whatever stands where a number should, and so is not a column's name.
+is_placeholder = re.compile(rf"{_MISSING}|\W*|(?i:[-+]?inf(inity)?)|#.*[!?]").fullmatch
 
 
 class Notation(NamedTuple):
@@ -59,29 +62,31 @@ class Notation(NamedTuple):
 
 def parse_numbers(column: pa.Array, notation: Notation, allows_booleans: bool) -> AnyFloats:
     """Convert text. A missing cell becomes NaN, and any other with no number in it, infinity."""
-    cells = trim(column)
+    if column.type == pa.float64():
+        return read_numbers(column)
+    cells = _trim(column)
     if allows_booleans:
         cells = pc.replace_substring_regex(cells, "^(?i:true)$", "1")
         cells = pc.replace_substring_regex(cells, "^(?i:false)$", "0")
     if notation.decimal == ".":
         with suppress(pa.ArrowInvalid):
             return read_numbers(cells.cast(pa.float64()))
-    is_number, is_missing = match(cells, notation.pattern), match(cells, _MISSING)
+    is_number, is_missing = _match(cells, notation.pattern), _match(cells, _MISSING)
     cells = pc.replace_substring_regex(cells, f"[{_GAPS}{notation.thousands}]", "")
     cells = pc.replace_substring(pc.replace_substring(cells, notation.decimal, "."), _MINUS, "-")
     numbers = read_numbers(pc.if_else(is_number, cells, pa.nulls(len(cells), cells.type)))
     return np.where(read_numbers(pc.or_(is_number, is_missing)) == 0, np.inf, numbers)
 
 
-def find_match(column: pa.Array, pattern: str) -> int | None:
-    """Return the first row of a text column that matches."""
-    matches = match(trim(column), pattern)
-    return int(pc.indices_nonzero(matches)[0].as_py()) if matches.true_count else None
+def find_matches(column: pa.Array, pattern: str) -> Indices:
+    """Return the rows of a text column that match, blanks aside."""
+    matches = _match(_trim(column), pattern)
+    return np.flatnonzero(read_numbers(matches) > 0 if matches.true_count else [])
 
 
-def trim(column: pa.Array) -> pa.Array:
+def _trim(column: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(unwrap(column).cast(pa.large_string()))
 
 
-def match(cells: pa.Array, pattern: str) -> pa.Array:
+def _match(cells: pa.Array, pattern: str) -> pa.Array:
     return pc.match_substring_regex(cells, f"^(?:{pattern})$")

@@ -11,7 +11,7 @@ from typing import Any, TextIO, TypeVar
 
 import pyarrow as pa
 
-from cure.io.formats import ARROW_CODECS
+from cure.io.formats import ARROW_CODECS, CONVERT
 
 Member = TypeVar("Member")
 
@@ -25,6 +25,15 @@ def open_text(path: str) -> Iterator[TextIO]:
             yield io.TextIOWrapper(data, "utf-8-sig", errors="replace")
     except (lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"It cannot be decompressed: {error}") from error
+
+
+def check_is_text(path: str) -> None:
+    with open_text(path) as file:
+        start = file.read(1000)
+    if start.count("\0") > 2:  # Text may have a stray one.
+        is_wide = start[:2] == 2 * "\N{REPLACEMENT CHARACTER}" and start[2:4].count("\0") == 1
+        found = "UTF-16 text, not UTF-8" if is_wide else "binary, in a format that CURE cannot read"
+        raise ValueError(f"The file is {found}. {CONVERT}")
 
 
 def _open_bytes(path: str, stack: ExitStack) -> Any:

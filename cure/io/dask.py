@@ -167,8 +167,9 @@ def _find_example(frame: Any) -> Any:
     """Return a pandas frame like this one. Only a row can show the length of its vectors."""
     dtypes = frame.dtypes if frame.ndim == 2 else [frame.dtype]
     if any(dtype.kind in "OV" and dtype.type is not str for dtype in dtypes):
-        for partition in frame.partitions:
-            if len(rows := partition.compute().dropna()):
+        firsts = frame.map_partitions(lambda rows: rows.dropna().head(1), meta=frame._meta)
+        for partition in firsts.partitions:
+            if len(rows := partition.compute()):
                 return rows
     return frame._meta
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,8 @@ def open_frame(data: Any) -> Frame | None:
             import pyarrow as pa
         is_series = isinstance(data, pa.Array | pa.ChunkedArray)
         table = pa.table({"": data} if is_series else data)
+        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        table = table.drop_columns([name for name in table.column_names if name in index])
         return _Arrow(table, table.column_names, is_series)
     return None
 
@@ -86,19 +88,28 @@ class _Pandas(Frame):
         return measure_objects(self.data.iloc[:, column].to_numpy())
 
     def read(self, which: slice | Indices, widths: list[int]) -> AnyFloats:
-        rows = self.data.iloc[which]
-        if self.chosen != list(range(len(self.names))):
-            rows = rows.iloc[:, self.chosen]
-        dtypes = set(rows.dtypes)
-        if all(dtype.kind in "biuf" for dtype in dtypes):
-            is_narrow = all(d.kind == "f" and getattr(d, "itemsize", 8) <= 4 for d in dtypes)
-            return to_floats(rows.to_numpy("f4" if is_narrow else "f8", na_value=np.nan))
-        return join_columns([self._read(rows.iloc[:, i], width) for i, width in enumerate(widths)])
+        """Convert each run of plain numeric columns at once, and the others one by one."""
+        dtypes, width_of = list(self.data.dtypes), dict(zip(self.chosen, widths, strict=True))
+        parts = []
+        for is_plain, run in groupby(self.chosen, lambda column: dtypes[column].kind in "biuf"):
+            if is_plain:
+                parts.append(self._read_plain(which, list(run)))
+            else:
+                parts += [self._read_other(which, column, width_of[column]) for column in run]
+        return join_columns(parts)
 
-    def _read(self, cells: Any, width: int) -> AnyFloats:
+    def _read_plain(self, which: slice | Indices, columns: list[int]) -> AnyFloats:
+        rows = self.data.iloc[which]
+        if columns != list(range(len(self.names))):
+            rows = rows.iloc[:, columns]
+        is_narrow = all(d.kind == "f" and getattr(d, "itemsize", 8) <= 4 for d in set(rows.dtypes))
+        return to_floats(rows.to_numpy("f4" if is_narrow else "f8", na_value=np.nan))
+
+    def _read_other(self, which: slice | Indices, column: int, width: int) -> AnyFloats:
+        cells = self.data.iloc[:, column]
         if hasattr(cells.dtype, "pyarrow_dtype"):
-            return _as_arrow(cells).read(slice(None), [width])
-        values = cells.to_numpy("f8" if cells.dtype.kind in "biuf" else object, na_value=np.nan)
+            return _as_arrow(cells).read(which, [width])
+        values = cells.iloc[which].to_numpy(object, na_value=np.nan)
         return stack_vectors(values, width) if width else to_floats(values)
 
 
@@ -120,10 +131,12 @@ class _Polars(Frame):
         return int(width)
 
     def read(self, which: slice | Indices, widths: list[int]) -> AnyFloats:
-        rows = self.data[which][:, self.chosen]
+        rows = self.data[which]
+        if self.chosen != list(range(len(self.names))):
+            rows = rows[:, self.chosen]
         if any(widths):
             return join_columns(list(map(self._read, rows.get_columns(), widths)))
-        if not all(dtype.is_float() for dtype in rows.dtypes):
+        if not all(dtype.is_float() for dtype in set(rows.dtypes)):
             rows = rows.cast(float)
         return to_floats(rows.to_numpy(order="c"))
 

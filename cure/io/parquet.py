@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from cure import _core
 from cure.io.arrow import Content, find_content, measure_vectors, read_column
-from cure.io.cells import FIGURE, Notation, find_match, parse_numbers
+from cure.io.cells import FIGURE, Notation, find_matches, parse_numbers
 from cure.io.columns import explain_value
 from cure.io.matrices import join_columns
 from cure.io.table_file import (
@@ -177,9 +177,9 @@ class ParquetFile(TableFile):
             column = np.repeat(self.chosen, np.maximum(self.widths, 1))[cell[1]]
             raise fault(cell[0], column, explain_value(rows[cell]))
         for column in watched:
-            if (row := find_match(batch[self.names[column]], FIGURE)) is not None:
+            if len(found := find_matches(batch[self.names[column]], FIGURE)):
                 advice = f"To use the column or leave it out, {CHOOSE_COLUMNS}."
-                raise fault(row, column, f"is a number stored as text. {advice}")
+                raise fault(found[0], column, f"is a number stored as text. {advice}")
         return FileBlock(
             rows,
             None if weights is None else self._read_column(batch, weights),

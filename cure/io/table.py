@@ -101,10 +101,12 @@ class Table:
         if suffix == ".npy":
             return NpyFile(path)
         with needs_extra("files", f"Reading {path}"):
+            from cure.io.compression import check_is_text
             from cure.io.csv.reader import TextFile
             from cure.io.parquet import ParquetFile
         if suffix in PARQUET_SUFFIXES:
             return ParquetFile(path, partition)
+        check_is_text(path)
         header = None if self.header == "auto" else self.header
         return TextFile(path, header, None if self.decimal == "auto" else self.decimal)
 

@@ -95,9 +95,12 @@ class TableFile(ABC):
         return repr(self.names[column]) if self.names and self.names[column] else str(column)
 
     def find(self, column: str | int) -> list[int]:
-        """Return the columns with this name, or else the one at this position."""
-        is_position = str(column).isdecimal() and int(column) < self.n_columns
-        return self._positions.get(column) or ([int(column)] if is_position else [])
+        """Return the columns with this name, or else at this position, or else in any case."""
+        if found := self._positions.get(column):
+            return found
+        if str(column).isdecimal():
+            return [int(column)] * (int(column) < self.n_columns)
+        return [i for i, name in enumerate(self.names or ()) if name.lower() == str(column).lower()]
 
     def locate(self, column: str | int) -> int:
         found = self.find(column)

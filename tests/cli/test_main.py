@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import fields
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -148,6 +149,9 @@ def test_values_keep_their_types(flags, changes):
         ("fit points.csv -k five", "n_clusters must be an integer"),
         ("fit points.csv -k 3 --distance-threshold 1", "exactly one"),
         ("fit points.csv --columns x,z", "no column 'z'"),
+        ("fit points.csv --exclude z", "no column 'z'"),
+        ("fit points.csv --weights z", "no column 'z'"),
+        ("fit points.csv --keep z", "no column 'z'"),
         ("fit points.csv --columns name", "Line 2, column 'name': 'a'"),
         ("predict points.csv points.csv", "not a CURE model"),
         ("predict missing.npz points.csv", "missing.npz"),
@@ -167,6 +171,7 @@ def test_a_failure_is_one_line(command, message, fails):
         ("predict model.npy points.csv -o model.npy", "over the input"),
         (f"{FIT} -o a.npy --model a.npy", "same file"),
         (f"{FIT} --plot a.png --model A.PNG", "same file"),
+        (f"{FIT} -o a.npy --keep name", "labels alone"),
         (f"{FIT} -o a.xlsx", "format of a.xlsx"),
         (f"{FIT} --plot a.csv", "format of a.csv"),
         (f"{FIT} --model missing/m.npz", "folder does not exist"),
@@ -211,11 +216,29 @@ def test_a_failure_of_the_last_output_withdraws_the_others(failure, fails, monke
 
 
 @posix_only
-def test_being_terminated_leaves_no_partial_file(fails, monkeypatch):
-    monkeypatch.setattr(
-        "cure.cli.summary.Tally.count", lambda *_: signal.raise_signal(signal.SIGTERM)
-    )
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_being_terminated_leaves_no_partial_file(name, fails, monkeypatch):
+    number = getattr(signal, name)
+    monkeypatch.setattr("cure.cli.summary.Tally.count", lambda *_: signal.raise_signal(number))
+    previous = signal.signal(number, signal.SIG_DFL)  # The tests may run under nohup.
     fails(f"{FIT} -o a.csv", "Interrupted")
+    signal.signal(number, previous)
+
+
+@pytest.mark.parametrize("n_saved", [0, 1, 2])
+def test_no_output_is_replaced_until_all_are_on_the_disk(n_saved, fails, monkeypatch):
+    outcomes = [None] * n_saved + [OSError("No space left")]
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=outcomes))
+    for name in ("a.csv", "a.png", "m.npz"):
+        Path(name).write_text("earlier")
+    fails(f"{FIT} -o a.csv --plot a.png --model m.npz", "No space left")
+
+
+def test_a_warning_is_one_line(run, points):
+    np.save("distances.npy", abs(points.x.to_numpy()[:30, None] - points.x.to_numpy()[:30]))
+    status, _, err = run("fit distances.npy -k 2")
+    assert status == 0
+    assert err.startswith("cure: X looks like a distance matrix")
 
 
 @pytest.mark.parametrize(

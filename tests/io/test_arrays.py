@@ -4,9 +4,11 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
 
 import cure
 from cure import CURE
@@ -38,6 +40,7 @@ def named(X):
     return dict(zip("abc", X.T, strict=True))
 
 
+DECIMALS = pd.ArrowDtype(pa.decimal128(9, 2))
 DTYPES = ["i1", "u1", "i4", "i8", "u8", "f2", "f4", "longdouble", ">f8", ">f4", ">i4", "O"]
 CONTAINERS = {dtype: lambda X, dtype=dtype: X.astype(dtype) for dtype in DTYPES} | {
     "list": lambda X: X.tolist(),
@@ -57,6 +60,10 @@ CONTAINERS = {dtype: lambda X, dtype=dtype: X.astype(dtype) for dtype in DTYPES}
     "pandas, mixed": lambda X: pd.DataFrame(X).astype({0: "int8", 1: "float32", 2: object}),
     "pandas, nullable": lambda X: pd.DataFrame(X).astype({0: "Int64", 1: "Float32"}),
     "pandas, arrow": lambda X: pd.DataFrame(X).astype("float64[pyarrow]"),
+    "pandas, decimals": lambda X: pd.DataFrame(X).astype("float64[pyarrow]").astype(DECIMALS),
+    "arrow": lambda X: pa.Table.from_batches(pa.table(named(X)).to_batches(30)),
+    "arrow, from pandas": lambda X: pa.table(pd.DataFrame(X, index=np.arange(len(X)) ** 2)),
+    "arrow batch": lambda X: pa.record_batch(named(X.astype("i2"))),
     "polars": lambda X: pl.DataFrame(named(X)),
     "polars, mixed": lambda X: pl.DataFrame(named(X)).cast({"a": pl.UInt8, "b": pl.Decimal(9, 2)}),
 }
@@ -82,7 +89,7 @@ def test_the_container_changes_nothing_and_is_not_changed(X, name, monkeypatch):
     monkeypatch.setattr(arrays, "_PIECE_VALUES", 200)
     data = CONTAINERS[name](X.copy())
     assert_same_results(data, X)
-    assert_array_equal(np.asarray(data).astype(float), X)
+    assert_array_equal(np.asarray(data).astype(float)[:, :3], X)
 
 
 @pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame, pl.DataFrame, np.ndarray.tolist])
@@ -138,6 +145,9 @@ REFUSALS = {
     "polars text": (with_column(pl, list("123")), TypeError, "Column 'b'"),
     "polars dates": (with_column(pl, [1, 2, 3], dtype=pl.Date), TypeError, "Column 'b'"),
     "polars lists": (with_column(pl, [["1"], ["2"], ["3"]]), TypeError, "Column 'b'"),
+    "lazy polars": (pl.LazyFrame(np.eye(3)), TypeError, r"Call collect\(\)"),
+    "arrow text": (pa.table({"b": ["1"]}), TypeError, "Column 'b'"),
+    "condensed distances": (pdist(np.eye(5)), ValueError, "distance matrix(?!.*[Rr]eshape)"),
     "none": (None, ValueError, "0-D NoneType"),
     "generator": ((row for row in np.eye(3)), ValueError, "0-D generator"),
     "flat list": ([1, 2, 3], ValueError, "1-D list"),
@@ -166,6 +176,39 @@ def test_a_frame_with_a_column_called_nnz_is_not_sparse(X):
     assert_same_results(pd.DataFrame(X, columns=["nnz", "npartitions", "iloc"]), X)
 
 
+@pytest.mark.parametrize("wrap", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_any_frame_is_matched_by_name(X, wrap):
+    model = fit(wrap(named(X)))
+    assert list(model.feature_names_in_) == ["a", "b", "c"]
+    shuffled = wrap({"note": ["text"] * len(X)} | dict(reversed(named(X).items())))
+    assert_array_equal(model.predict(shuffled), model.labels_)
+
+
+def test_names_of_mixed_types_are_matched_too(X):
+    frame = pd.DataFrame(X, columns=["a", 2019, 2020])
+    assert_array_equal(fit(frame).predict(frame[[2020, "a", 2019]]), fit(X).labels_)
+
+
+@pytest.mark.parametrize("call", [cure.linkage, fit, lambda X: fit(X, sample_size=20)])
+def test_a_square_distance_matrix_draws_a_warning(call, X, recwarn):
+    distances = squareform(pdist(X))
+    call(np.triu(distances))
+    call(distances + 1)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="distance matrix"):
+        call(distances)
+
+
+@pytest.mark.parametrize(
+    "wrap", [np.asarray, pd.DataFrame, pl.DataFrame, lambda X: pa.table(named(X))]
+)
+def test_float32_is_not_widened_for_labelling(wrap, X):
+    for stored, read in [("f4", "f4"), ("f8", "f8"), ("i4", "f8")]:
+        rows = arrays.ArrayRows(wrap(X.astype(stored))).read_floats(slice(5, 9))
+        assert_array_equal(rows, X[5:9].astype(read), strict=True)
+        assert rows.flags.c_contiguous
+
+
 MIDDLE = np.outer([0, 1, 0], [0, 1, 0])
 MISSING = {
     "masked": np.ma.masked_array(np.eye(3), MIDDLE),
@@ -177,6 +220,7 @@ MISSING = {
     "pandas objects": with_column(pd, [0, pd.NA, 0], dtype=object),
     "pandas arrow": with_column(pd, [0, None, 0], dtype="float64[pyarrow]"),
     "polars": with_column(pl, [0, None, 0]),
+    "arrow": pa.table(named(np.eye(3)) | {"b": [0, None, 0]}),
 }
 
 

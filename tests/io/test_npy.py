@@ -1,9 +1,12 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+
+import cure
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -66,3 +69,21 @@ def test_only_other_formats_need_pyarrow(X, tmp_path, save):
     result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert result.stdout.split() == ["40"]
     assert "pip install pyarrow" in result.stderr
+
+
+def test_a_truncated_file_is_called_so(X, tmp_path, read):
+    np.save(path := tmp_path / "a.npy", X)
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(ValueError, match="truncated"):
+        read(path)
+
+
+def test_a_held_error_leaves_the_file_free(X, tmp_path):
+    X[-1] = np.nan
+    np.save(path := tmp_path / "a.npy", X)
+    with pytest.raises(ValueError, match="Row 39") as held:
+        cure.CURE(2).fit(path)
+    if sys.platform == "linux":
+        assert str(path) not in Path("/proc/self/maps").read_text()
+    path.unlink()  # Windows refuses while it is mapped.
+    assert held.traceback

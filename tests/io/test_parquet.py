@@ -105,3 +105,21 @@ def test_a_damaged_file_is_named(store, read):
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(ValueError, match=r"a\.parquet: "):
         read(path)
+
+
+def test_an_empty_column_is_left_out(store, read):
+    path = store({"x": [1.5, 2.5], "gap": pa.nulls(2, pa.float64())}, row_group_size=1)
+    assert_array_equal(read(path), [[1.5], [2.5]])
+
+
+def test_extension_types_count_by_their_meaning(tmp_path, store, read):
+    days, bins = pd.period_range("2000", periods=2, freq="D"), pd.interval_range(0, 2)
+    pd.DataFrame({"day": days, "x": [1.5, 2.5], "bin": bins}).to_parquet(tmp_path / "b.parquet")
+    assert_array_equal(read(tmp_path / "b.parquet"), [[1.5], [2.5]])
+
+    def extension(name):
+        metadata = {"ARROW:extension:name": name, "ARROW:extension:metadata": ""}
+        return pa.field(name, pa.int8(), metadata=metadata)
+
+    schema = pa.schema([extension("never.imported"), extension("arrow.bool8")])
+    assert_array_equal(read(store(pa.table([[5, 6], [1, 0]], schema=schema))), [[1], [0]])

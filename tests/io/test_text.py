@@ -54,6 +54,11 @@ ORDINARY = {
     "spaces after quotes": ("x,note,y\n", '{},"a" ,{}\n\n', ""),
     "lone quotes": ("x,y,item\n", '{},{},5" nail\n', ""),
     "an empty column": ("x,gap,y\n", "{},,{}\n", ""),
+    "comments between rows": ("x,y\n", "# 1,2\n{},{}\n#\n", "# The end\n"),
+    "comments among blanks": ("x y\n", "{} {}\n# next group\n", ""),
+    "a comment's mark within quotes": ("x,note,y\n", '{},"a\n# b,",{}\n', ""),
+    "a lone quote beside line ends in quotes": ("x,size,note,y\n", '{},5","a\n\nb\nc",{}\n', ""),
+    "doubled tabs": ("x\ty\n", "{}\t\t{}\n", ""),
     "R's write.table": ('"x" "y"\n', '"a b" {} {}\n', ""),
 }
 
@@ -176,6 +181,9 @@ def test_wide_rows(rng, tmp_path, read):
         ("x,y\n2,3\n", {"columns": ["y", "x"]}, [[3, 2]]),
         (",x\n2,3\n", {"columns": [0, "x"]}, [[2, 3]]),
         ("PM2.5,rating\n2,average\n3,average\n", {}, [[2], [3]]),
+        ("item,x\n# 2 pencil,3\n# a, b\npen,4\n", {}, [[3], [4]]),
+        ("ID,x,X\n1,2,3\n", {"exclude": ["id", "x"]}, [[3]]),
+        ("x,note\n1,a\0b\n", {}, [[1]]),
         ("x,x\n2,3\n", {}, [[2, 3]]),
         ("x,y,z\n2,3,4\n5,6,?\n", {"columns": "y"}, [[3], [6]]),
     ],
@@ -199,6 +207,8 @@ AMBIGUOUS = [
     ("x;y\n1.234;5\n987;6\n", "Line 2, column 'x': '1.234'", {"decimal": ","}, [1234, 5]),
     ("id,x\na,1\nTotal,1\n", "Line 3, column 'id': 'Total'", {"columns": ["x"]}, [1]),
     ("id,x\na,1\nMean,1\n", "Line 3, column 'id': 'Mean'", {"columns": ["x"]}, [1]),
+    ("id,x\n" + "a,1\n" * 9 + "sum,9\nmean,1\n", "Line 11, .*'sum'", {"columns": ["x"]}, [1]),
+    ("150,2\nx,y,z\n1,2,3\n4,5,6\n", "Line 1 seems to be data", {"header": True}, [1, 2, 3]),
     ("x,mass\n1,2.5kg\n3,4kg\n", "Line 2, column 'mass': '2.5kg'", {"columns": ["x"]}, [1]),
     ("[1, 2, 3]\n[4, 5, 6]\n", r"Line 1, column 0: '\[1'", {"columns": [1]}, [2]),
     ("0,1,2\n3,a,4\n5,b,6\n7,c,8\n", "header of numbers", {"header": True}, [3, 4]),
@@ -257,3 +267,35 @@ def test_a_faulty_file_loses_no_row_in_silence(text, message, save, read):
 def test_utf_16_is_refused_by_name(X, save, read):
     with pytest.raises(ValueError, match="not UTF-8"):
         read(save(lines(X), encoding="utf-16"))
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("header", ["auto", False])
+@pytest.mark.parametrize(("row", "blank"), [(0, "   "), (0, "\t\t"), (7, "\t\t"), (599, " ")])
+def test_uneven_blanks_lose_no_row(row, blank, header, rng, save, read):
+    X = rng.normal(size=(600, 3))
+    rows = lines(X, "{}\t{}\t{}\n").splitlines()
+    rows[row] = rows[row].replace("\t", blank, 1)
+    assert_array_equal(read(save("\n".join(rows)), header=header), X)
+
+
+@pytest.mark.parametrize("first", ["1,2", "1.5 2,3", "a,2", "1;2;3"])
+def test_a_faulty_first_row_is_no_title(first, save, read):
+    with pytest.raises(ValueError, match="Line 1 does not have 3 cells"):
+        read(save(f"{first}\n" + "4,5,6\n" * 3), header=False)
+
+
+@pytest.mark.parametrize("size", [1, 7, 30, 10_000])
+def test_a_footer_is_told_from_a_category_wherever_chunks_end(size, save, read, monkeypatch):
+    monkeypatch.setattr("cure.io.csv.reader.CHUNK_CHARACTERS", size)
+    monkeypatch.setattr("cure.io.csv.reader._CHARACTERS_PER_COLUMN", 0)
+    body = "kind,x\n" + "kind,1\n" * 20
+    for category in ("mean,1\n" + "kind,1\n" * 20, "mean,1\n" * 21):
+        assert len(read(save(body + category))) == 41
+    with pytest.raises(ValueError, match="Line 22, column 'kind': 'Sum' may mark a summary"):
+        read(save(body + "Sum,20\nMean,1\nstd,0\n" + "\n" * 30))
+
+
+def test_a_total_is_noticed_in_an_excluded_column(save, read):
+    with pytest.raises(ValueError, match="Line 4, column 'id': 'Total'"):
+        read(save("id,x\n7,1\n9,2\nTotal,3\n"), exclude=["id"])

@@ -1,3 +1,4 @@
+import dask.array as da
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -119,3 +120,16 @@ def test_min_cluster_size_raises_only_an_automatic_sample_size(rng):
     assert len(model.sample_indices_) >= cure.chernoff_sample_size(len(X), 200, fraction=0.05)
     assert_array_equal(model.labels_, X[:, 0] >= 1000)
     assert len(model.set_params(sample_size=500).fit(X).sample_indices_) == 500
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"n_clusters": 2, "sample_size": None}, {"n_clusters": None, "distance_threshold": 1}],
+)
+def test_all_rows_are_not_loaded_if_they_would_not_fit(options, rng, tmp_path, monkeypatch):
+    np.save(path := tmp_path / "a.npy", X := rng.random((2000, 2)))
+    monkeypatch.setattr("cure.sample.draw.measure_free_memory", lambda: 2 * X.nbytes)
+    for data in (path, np.load(path, "r"), da.from_array(X)):
+        with pytest.raises(ValueError, match=r"all 2,000 rows .* memory.* sample_size"):
+            CURE(**options).fit(data)
+    assert len(CURE(**options | {"sample_size": 100}).fit(path).labels_) == 2000

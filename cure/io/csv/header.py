@@ -6,8 +6,8 @@ so that a wrong finding here ends in an error rather than in missing rows.
 
 import re
 
-from cure.io.cells import is_figure
-from cure.io.csv.preview import ROWS_FOR_A_PATTERN, Grid, is_missing, is_numbers
+from cure.io.cells import is_figure, is_placeholder
+from cure.io.csv.preview import ROWS_FOR_A_PATTERN, SEPARATORS, Grid
 from cure.io.csv.splitting import Row
 from cure.support.types import Names
 
@@ -27,7 +27,7 @@ def find_header(grid: Grid, header: bool | None, comments: list[str]) -> tuple[N
                 _check_title(grid, index, header)
             return (None if header is False else names), index + 1
 
-    start = next(i for i, row in enumerate(rows) if _may_be_data(grid, row, header))
+    start = next(i for i, row in enumerate(rows) if _may_be_data(grid, row))
     if comments and header is not False and not start:  # As numpy.savetxt writes a header.
         for row in grid.splitter.split(comments[-1].lstrip("#"), len(comments)):
             if names := grid.read_names(row):
@@ -55,7 +55,7 @@ def _check_title(grid: Grid, index: int, has_header: bool | None) -> None:
     """Check that what is above the header is a title, and not the start of the table."""
     header, above = grid.rows[index], grid.rows[:index]
     with_numbers = [row for row in above if sum(map(bool, map(is_figure, row.cells))) > 1]
-    if data := [row for row in above if is_numbers(row) or row in with_numbers[:-1]]:
+    if data := [row for row in above if _is_numbers(row) or row in with_numbers[:-1]]:
         raise ValueError(
             f"Line {data[0].line} seems to be data, but line {header.line} starts another "
             f"table. To read only that one, pass {USE_HEADER}."
@@ -71,22 +71,22 @@ def _check_title(grid: Grid, index: int, has_header: bool | None) -> None:
             )
 
 
-def _may_be_data(grid: Grid, row: Row, has_header: bool | None) -> bool:
-    cells = grid.pick_numeric(row.cells)
-    is_all_missing = len(row.cells) == grid.width and all(map(is_missing, cells))
-    has_number = has_header is False and grid.separator != " " and any(map(is_figure, row.cells))
-    return is_all_missing or row in grid.body or is_numbers(row) or has_number
+def _is_numbers(row: Row) -> bool:
+    words = re.findall(f"[^{SEPARATORS}]+", " ".join(row.cells))
+    return all(is_figure(w) or is_placeholder(w) for w in words) and any(map(is_figure, words))
+
+
+def _may_be_data(grid: Grid, row: Row) -> bool:
+    cells, fits = grid.pick_numeric(row.cells), len(row.cells) == grid.width
+    has_number = any(map(is_figure, row.cells if fits or grid.separator != " " else []))
+    return has_number or _is_numbers(row) or (fits and all(map(is_placeholder, cells)))
 
 
 def _may_be_numbered_columns(grid: Grid, cells: list[str]) -> bool:
     """Spot 0, 1, 2, and rising whole numbers, such as years, above rows of other numbers."""
-    numbers = [int(cell) for cell in grid.pick_numeric(cells) if _is_whole(cell)]
-    whole_rows = [row for row in grid.body if all(map(_is_whole, grid.pick_numeric(row.cells)))]
-    if not whole_rows or whole_rows[0].cells is not cells:
-        return False
+    whole = [row.cells for row in grid.body if all(map(_is_whole, grid.pick_numeric(row.cells)))]
+    numbers = list(map(int, grid.pick_numeric(cells))) if whole[:1] == [cells] else []
     is_rising = len(numbers) > 1 and numbers == sorted(set(numbers))
-    stands_out = len(whole_rows) == 1 and len(grid.body) >= ROWS_FOR_A_PATTERN
-    is_from_zero = any(
-        list(map(str, range(len(c)))) == c for c in (cells, grid.pick_numeric(cells))
-    )
-    return is_from_zero or (is_rising and stands_out)
+    stands_out = len(whole) == 1 and len(grid.body) >= ROWS_FOR_A_PATTERN
+    counts = (list(map(str, range(len(c)))) == c for c in (cells, grid.pick_numeric(cells)))
+    return any(counts) or (is_rising and stands_out)

@@ -9,11 +9,9 @@ from cure.io.cells import BOOLEAN, Notation, is_figure
 from cure.io.csv.header import find_header
 from cure.io.csv.preview import SEPARATORS, Grid
 from cure.io.csv.splitting import COMMENT, Splitter
-from cure.io.formats import CONVERT
 from cure.support.types import Names
 
-_HEAD_LINES = range(25, 500)  # The fewest, if they are long, and the most.
-_HEAD_CHARACTERS = 1 << 15
+_HEAD_SIZES = {500: 0, 25: 1 << 15, 8: 1 << 20}  # So many lines suffice, with so many characters.
 
 _is_wrapped_number = re.compile(r"\D*\d+([.,]\d+)?\D*").fullmatch
 _is_boolean = re.compile(BOOLEAN).fullmatch
@@ -33,8 +31,9 @@ def find_layout(file: TextIO, header: bool | None, decimal: str | None) -> Layou
     """Study a file's first lines. None means that it has a header alone."""
     comments, text = _read_head(file)
     # Beside decimal commas, a comma can separate only quoted cells.
-    separators = SEPARATORS.replace(",", "") if decimal == "," and '"' not in text else SEPARATORS
-    grid = max((Grid(text, mark, len(comments) + 1) for mark in separators), key=Grid.rate)
+    marks = SEPARATORS.replace(",", "") if decimal == "," and '"' not in text else SEPARATORS
+    found = [mark for mark in marks if mark in text or mark in (marks[0], " ")]
+    grid = max((Grid(text, mark, len(comments) + 1) for mark in found), key=Grid.rate)
     if not grid.body and "\n" in text.strip():
         raise ValueError("Found no column of numbers in the first lines.")
     names, start = find_header(grid, header, comments) if grid.body else (None, 0)
@@ -59,15 +58,11 @@ def _read_head(file: TextIO) -> tuple[list[str], str]:
         is_opening = not lines and (re.match(COMMENT, line) or line.isspace())
         (comments if is_opening else lines).append(line)
         size += 0 if is_opening else len(line)
-        if len(lines) >= (_HEAD_LINES.start if size > _HEAD_CHARACTERS else _HEAD_LINES.stop):
+        if any(len(lines) >= count and size >= least for count, least in _HEAD_SIZES.items()):
             break
     if not lines and not comments:
         raise ValueError("The file is empty.")
-    if "\0" in (text := "".join(lines))[:1000]:
-        is_wide = text.startswith(2 * "\N{REPLACEMENT CHARACTER}") and text[2:4].count("\0") == 1
-        found = "UTF-16 text, not UTF-8" if is_wide else "binary, in a format that CURE cannot read"
-        raise ValueError(f"The file is {found}. {CONVERT}")
-    return comments, text
+    return comments, "".join(lines)
 
 
 def _find_decimal(figures: list[list[str]], separator: str) -> str:

@@ -6,22 +6,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from cure.io.cells import is_figure
+from cure.io.cells import is_figure, is_placeholder
 from cure.io.csv.splitting import Row, Splitter
 from cure.support.types import Names
 
 SEPARATORS = ",;\t| "  # A space stands for any run of blanks.
 ROWS_FOR_A_PATTERN = 5  # Fewer can count 1, 2, 3 by chance.
 
-is_missing = re.compile(
-    r"(?i)\W*|[-+]?(n/?a|nan|null|none|inf|infinity)|<na>|#n/a|#.*[!?]"
-).fullmatch
-
 
 class Grid:
     def __init__(self, text: str, separator: str, first_line: int) -> None:
-        self.separator = separator
-        self.rows, self.width = list[Row](), 0
+        self.separator, self.rows, self.width = separator, list[Row](), 0
         for _ in range(1 + (separator == "\t")):  # Uneven tabs are mended once the width is known.
             self.splitter, self.rows = Splitter(separator, self.width), []
             with suppress(ValueError):  # The text may end within quotes, or have another separator.
@@ -55,30 +50,19 @@ class Grid:
 
     def read_names(self, row: Row) -> Names | None:
         """Return the row as the columns' names, if it has the shape and the words for that."""
-        names = row.cells
+        names, numbers = row.cells, tuple(map(str, range(len(self.body) + 1)))
         if len(names) == self.width - 1:
+            is_counted = self._columns[0] in (numbers[1:], numbers[:-1])
             if not any(self._columns[-1]):  # Only the data has trailing separators.
                 names = [*names, ""]
-            elif not self._figures[0] or _counts_rows(self._columns[0]):  # R's row names.
-                names = ["", *names]
+            elif not self._figures[0] or (is_counted and len(self.body) >= ROWS_FOR_A_PATTERN):
+                names = ["", *names]  # R gives its row names no header.
         above_numbers = self.pick_numeric(names)
-        if len(names) < self.width or any(names[self.width :]):
-            return None
-        if any(map(is_figure, above_numbers)) or all(map(is_missing, above_numbers)):
-            return None
-        return tuple(names[: self.width])
-
-
-def is_numbers(row: Row) -> bool:
-    words = re.split(f"[{SEPARATORS}]+", " ".join(row.cells).strip())
-    return all(is_figure(w) or is_missing(w) for w in words) and any(map(is_figure, words))
+        fits = len(names) >= self.width and not any(names[self.width :])
+        is_data = any(map(is_figure, above_numbers)) or all(map(is_placeholder, above_numbers))
+        return tuple(names[: self.width]) if fits and not is_data else None
 
 
 def _joins_numbers(cell: str) -> bool:
     words = cell.split(" ") if is_figure(cell) else re.split(f"[{SEPARATORS}]+", cell)
     return any(is_figure(left) and is_figure(right) for left, right in pairwise(words))
-
-
-def _counts_rows(cells: Sequence[str]) -> bool:
-    counts = ([str(first + i) for i in range(len(cells))] for first in (0, 1))
-    return len(cells) >= ROWS_FOR_A_PATTERN and list(cells) in counts

@@ -3,7 +3,8 @@
 import csv
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, TextIO
 
 from cure.io.cells import is_figure
 
@@ -46,6 +47,32 @@ class Splitter(NamedTuple):
         )
         untidy = rf"(?m)^({COMMENT}|[ \t{mark}]+${uneven})|(?<![^\n{mark}]) *({_QUOTED})"
         return re.sub(untidy, lambda match: match[2] or self._mend(match[1]), text)
+
+    def find_row(self, text: str, first_line: int, index: int) -> Row:
+        [row] = islice(self.split(text, first_line), index, index + 1)  # Or else a ValueError.
+        return row
+
+    def check_shape(self, text: str, first_line: int) -> None:
+        for line, _, cells in self.split(text, first_line, strict=True):
+            if len(cells) != self.width:
+                raise ValueError(
+                    f"Line {line} does not have {self.width} cells like the other rows, but "
+                    f"{len(cells)}: {self.separator.join(cells)[:80]!r}. Correct or remove it."
+                )
+
+    def read_whole_rows(self, file: TextIO, size: int) -> str:
+        """Read about `size` characters, up to a line end that is not within quotes."""
+        parts, is_open, edges = [file.read(size) + file.readline()], False, f"\n{self.separator}"
+        while True:
+            # The last quote shows by its place whether it opens a cell. If not, counting decides.
+            if '"' in parts[-1] and '"' in (part := f"\n{parts[-1]}\n".replace('""', "")):
+                before, _, after = part.rpartition('"')
+                is_odd = is_open != part.count('"') % 2
+                is_open = before[-1] in f" {edges}" and (after[0] not in edges or is_odd)
+            if not is_open or size <= 0 or not (line := file.readline()):  # It may never close.
+                return "".join(parts)
+            parts.append(line)
+            size -= len(line)
 
     def has_open_quote(self, text: str) -> bool:
         """Say whether a cell starts with a quote and does not end with one."""
