@@ -29,6 +29,7 @@ from cure.support.types import Indices, Names
 _BUFFER_BYTES = 1 << 16
 _ROWS_TO_MEASURE = 64
 _ROWS_IN_CACHE = 1 << 17
+_FEWEST_VALUES_IN_TEXT = 16  # In the file, a dictionary makes repeated text look small.
 _FEWEST_WIDE_ROWS = 512  # Each column costs a few calls a batch.
 
 
@@ -118,11 +119,15 @@ class ParquetFile(TableFile):
         return pq.ParquetFile(self.path, metadata=metadata, **options)
 
     def _count_batch_rows(self, columns: list[int]) -> int:
-        """Text and lists have no fixed size, so they count by their bytes in the file."""
         widths = dict(zip(self.chosen, self.widths, strict=True))
-        sizes = (widths.get(c) or self._sizes.get(self.names[c], 0) // 8 for c in columns)
-        n_rows = count_block_rows(int(sum(max(1, size) for size in sizes)))
-        return max(n_rows, min(_FEWEST_WIDE_ROWS, len(columns) // 8))
+        n_values = sum(widths.get(column) or self._guess_values(column) for column in columns)
+        return max(count_block_rows(n_values), min(_FEWEST_WIDE_ROWS, len(columns) // 8))
+
+    def _guess_values(self, column: int) -> int:
+        """Say how many floats would take the room of one cell."""
+        if self._contents[column] is Content.NUMBERS:
+            return 1
+        return max(_FEWEST_VALUES_IN_TEXT, int(self._sizes.get(self.names[column], 0) / 8))
 
     def _read_batches(
         self,
