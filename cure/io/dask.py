@@ -63,8 +63,8 @@ class DaskSource(Source):
     def scan(
         self, task: Callable[[Block], Result], execution: Execution = SERIAL, step: str = ""
     ) -> Generator[Result, None, None]:
-        """Double the batch of chunks each time: a caller may stop early, or need them all."""
-        scan = delayed(partial(_scan_chunk, task, self._open, self.skips_missing))
+        """A named step needs every chunk. Other callers may stop early, so batches start small."""
+        scan = partial(delayed(_scan_chunk), _ship(task), _ship(self._open), self.skips_missing)
         scans = list(map(scan, self._chunks, self._find_starts(), self._chunks_of_weights))
         batch_size = _MOST_CHUNKS_AT_ONCE if step else 1
         while scans:
@@ -128,11 +128,12 @@ class DaskSource(Source):
         ends = list(accumulate(_compute(map(delayed(len), parts))))
         read_weights(np.broadcast_to(0, (ends[-1], *weights.shape[1:])), starts[-1])
         firsts = [0, *ends]
-        return [
-            delayed(_join_weights)(parts[low : high + 1], start - firsts[low], end - start)
-            for start, end in pairwise(starts)
-            for low, high in [np.searchsorted(ends, [start, end]).tolist()]
-        ]
+        joined = []
+        for start, end in pairwise(starts):
+            low, high = np.searchsorted(ends, [start, end]).tolist()
+            offset = start - firsts[low]
+            joined.append(delayed(_join_weights)(parts[low : high + 1], offset, end - start))
+        return joined
 
     def _find_starts(self) -> list[int]:
         if self._starts is None:

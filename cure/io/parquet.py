@@ -121,7 +121,8 @@ class ParquetFile(TableFile):
     def _count_batch_rows(self, columns: list[int]) -> int:
         widths = dict(zip(self.chosen, self.widths, strict=True))
         n_values = sum(widths.get(column) or self._guess_values(column) for column in columns)
-        return max(count_block_rows(n_values), min(_FEWEST_WIDE_ROWS, len(columns) // 8))
+        n_rows = count_block_rows(2 * n_values)  # Once in the batch, and once as rows.
+        return max(n_rows, min(_FEWEST_WIDE_ROWS, len(columns) // 8))
 
     def _guess_values(self, column: int) -> int:
         """Say how many floats would take the room of one cell."""

@@ -33,7 +33,7 @@ class Census(NamedTuple):
     @classmethod
     def add_up(cls, parts: Iterable[Self]) -> Self:
         n_rows, n_usable, weights = zip(*parts, strict=True)
-        return cls(sum(n_rows), sum(n_usable), sum(weights))
+        return cls(sum(n_rows), sum(n_usable), sum(weights, Fraction()))
 
     @property
     def total(self) -> float:

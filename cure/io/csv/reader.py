@@ -42,7 +42,7 @@ class TextFile(TableFile):
         """The name of a statistic is a category, unless a column has it just once, near its end."""
         super().finish_pass()
         start = max(self._end - _FOOTER_LINES, (self._layout.first_line + self._end) / 2)
-        once = [(*v.values(), column) for (column, _), v in self._statistics.items() if len(v) == 1]
+        once = [(r, c) for (c, _), v in self._statistics.items() if len(v) == 1 for r in v.values()]
         if footer := [(row, column) for row, column in once if row and row.line > start]:
             raise ValueError(f"{self.path}: {self._fault(*min(footer))}")
 
