@@ -47,20 +47,25 @@ class NpyFile(TableFile):
 
     def _jobs_to_take(self, indices: Indices) -> Iterator[Job]:
         for share in np.array_split(indices, min(_JOBS_TO_TAKE, 1 + len(indices) // _JOBS_TO_TAKE)):
-            yield partial(lambda share: FileBlock(self._pick_features(self._copy(share))), share)
+            yield partial(lambda share: FileBlock(self._pick_features(self._read(share))), share)
 
-    def _copy(self, which: slice | Indices) -> NDArray[Any]:
-        """The map gets no name, so that not even a held exception can keep the file open."""
-        shape = self.n_rows, self.n_columns
+    def _read(self, which: slice | Indices) -> NDArray[Any]:
+        """A view keeps the file open, as long as even a held exception has it.
+
+        So rows are copied on Windows, where that locks the file, and from small files, of which
+        one block may join more than can be open at once.
+        """
+        is_copied = os.name == "nt" or self.n_rows <= count_block_rows(self.n_columns)
+        shape, convert = (self.n_rows, self.n_columns), np.array if is_copied else np.asarray
         order: Literal["F", "C"] = "F" if self._is_by_column else "C"
-        return np.array(np.memmap(self.path, self._dtype, "r", self._offset, shape, order)[which])
+        return convert(np.memmap(self.path, self._dtype, "r", self._offset, shape, order)[which])
 
     def _pick_features(self, block: NDArray[Any]) -> AnyFloats:
         is_all = self.chosen == list(range(self.n_columns))
         return to_floats(block if is_all else block.take(self.chosen, axis=1))
 
     def _read_block(self, which: slice, weights: int | None, kept: list[int]) -> FileBlock:
-        block = self._copy(which)
+        block = self._read(which)
         rows = self._pick_features(block)
         if cell := self.find_bad_cell(rows):
             place = f"Row {which.start + cell[0]}, column {self.chosen[cell[1]]}"
