@@ -4,18 +4,34 @@ import os
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from cure import pipeline
 from cure.io.opening import open_source
 from cure.model.fitted import Model
 from cure.model.storage import load_model, save_model
+from cure.sample.source import Source
 from cure.settings import Parameters, check_parameters
 from cure.support.execution import Execution
 
 
-class CURE(ClusterMixin, BaseEstimator, Parameters):  # type: ignore[misc]
+def _marks_outliers(estimator: "CURE") -> bool:
+    model = getattr(estimator, "_model", None)
+    if not (model.parameters["mark_outliers"] if model else estimator.mark_outliers):
+        raise AttributeError("score_samples needs a fit with mark_outliers=True.")
+    return True
+
+
+class CURE(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator, Parameters
+):  # type: ignore[misc]
     """Cluster a random sample hierarchically, then label every row by its nearest representative.
 
     Parameters
@@ -81,25 +97,38 @@ class CURE(ClusterMixin, BaseEstimator, Parameters):  # type: ignore[misc]
         Only if X named its columns.
     """
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        """Cluster X: an array-like, DataFrame, memmap, path, `cure.Table` or Dask collection."""
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        """Cluster X: an array-like, DataFrame, memmap, path, `cure.Table` or Dask collection.
+
+        `sample_weight` says for each row how many rows it counts as. For a file, name a column of
+        weights in `cure.Table`.
+        """
         settings, execution = check_parameters(self), self._execution()
-        source = open_source(X)
+        source = open_source(X, missing=settings.missing, sample_weight=sample_weight)
         with np.errstate(under="ignore"):  # A negligible column may underflow at any step.
             model = pipeline.fit(source, settings, execution)
-        self.labels_ = pipeline.label(model, source, execution)
+        self.labels_ = pipeline.label_fitted(model, source, execution)
         self._adopt(model)
         return self
 
     def predict(self, X: Any) -> Any:
         """Label rows of any kind that `fit` takes. Named columns are matched by name."""
-        check_is_fitted(self)
-        return pipeline.label(self._model, pipeline.open_for(self._model, X), self._execution())
+        return pipeline.label(self._fitted(), self._open(X), self._execution())
+
+    def transform(self, X: Any) -> Any:
+        """Return the distance from each row to each cluster's nearest representative."""
+        task = self._fitted().predictor.measure
+        return self._open(X).apply(task, np.empty((0, self.n_clusters_)), self._execution())
+
+    @available_if(_marks_outliers)  # type: ignore[untyped-decorator]
+    def score_samples(self, X: Any) -> Any:
+        """Return how usual each row is. `mark_outliers` marks those that score below -1."""
+        task = self._fitted().predictor.score
+        return self._open(X).apply(task, np.empty(0), self._execution())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model, without `labels_`, to one .npz file, atomically."""
-        check_is_fitted(self)
-        save_model(self._model, path)
+        save_model(self._fitted(), path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -118,12 +147,28 @@ class CURE(ClusterMixin, BaseEstimator, Parameters):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing == "skip"
+        tags.transformer_tags.preserves_dtype = ["float64"]
+        return tags
+
+    def _fitted(self) -> Model:
+        check_is_fitted(self)
+        return self._model
+
+    def _open(self, X: Any) -> Source:
+        return pipeline.open_for(self._model, X)
+
     def _execution(self) -> Execution:
         return Execution.from_options(self.n_jobs, self.verbose)
 
     def _adopt(self, model: Model) -> None:
         self._model = model
-        self.n_clusters_ = model.n_clusters
+        self.n_clusters_ = self._n_features_out = model.n_clusters
+        self.suggested_n_clusters_ = list(model.suggested_n_clusters)
+        if model.sample:
+            self.linkage_ = model.sample.linkage.copy()
         self.cluster_centers_ = model.centers.copy()
         self.representatives_ = model.representatives
         self.representative_labels_ = model.predictor.labeler.labels.copy()

@@ -1,7 +1,6 @@
 """The exact tree of all rows, and flat clusters from it."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,10 +10,13 @@ from cure.settings import Rules
 from cure.space.metrics import metric_named
 from cure.space.points import Points, check_tree_size
 from cure.support.execution import Execution
-from cure.support.types import Floats, Labels, Mask
+from cure.support.types import Floats, Labels
 from cure.support.validation import check_integer, check_number
+from cure.tree.clustering import merge_rows
 from cure.tree.forest import Forest
-from cure.tree.outlier_phases import Growth, rank_by_size
+from cure.tree.labels import rank_by_size
+from cure.tree.linkage_matrix import check_linkage_matrix
+from cure.tree.outlier_phases import Growth
 from cure.tree.parallel.head_start import head_start
 
 
@@ -49,24 +51,9 @@ def linkage(
     execution = Execution.from_options(n_jobs, verbose)
     points = Points.from_rows(read_all_rows(X, check_tree_size), measure)
     forest = head_start(points, rules, math.inf, execution) or Forest.of_points(points)
-    merges = _merge_identical_rows(points).followed_by(forest.finish(rules, execution=execution))
+    merges = merge_rows(points, forest.finish(rules, execution=execution))
     merges[:, 2] = points.transform.to_heights(merges[:, 2])
     return merges
-
-
-def _merge_identical_rows(points: Points) -> Forest:
-    """Join each repeated row to its earlier copies: point by point, then in row order."""
-    forest, n_rows = Forest.of_points(points), len(points.of_row)
-    if len(points) == n_rows:
-        return forest
-    rows = np.argsort(points.of_row, kind="stable")
-    ends = np.cumsum(points.weights)
-    n_copies = np.arange(1, n_rows + 1) - (ends - points.weights).repeat(points.weights)
-    is_repeat = n_copies > 1
-    nodes = np.where(is_repeat, n_rows - 1 + np.cumsum(is_repeat), rows)
-    earlier, repeats = nodes[:-1][is_repeat[1:]], rows[is_repeat]
-    merges = np.column_stack([earlier, repeats, np.zeros(len(repeats)), n_copies[is_repeat]])
-    return replace(forest, n_leaves=n_rows, merges=merges, roots=nodes[ends - 1])
 
 
 def cut(
@@ -112,28 +99,3 @@ def cut(
             )
         moment = found
     return rank_by_size(growth.label(min_size, moment), weights)
-
-
-def check_linkage_matrix(Z: ArrayLike) -> Floats:
-    """Return `Z` as float64 if it is one whole binary tree with the right sizes."""
-    merges = np.asarray(Z)
-    if merges.dtype.kind not in "iuf":
-        raise TypeError(f"A linkage matrix holds real numbers, not {merges.dtype}.")
-    if merges.ndim != 2 or merges.shape[1] != 4:
-        raise ValueError(f"A linkage matrix has shape (n_samples - 1, 4), not {merges.shape}.")
-    merges, n_leaves = np.ascontiguousarray(merges, np.float64), len(merges) + 1
-    _require(np.isfinite(merges), "holds NaN or infinity")
-    _require(merges[:, 2] >= 0, "has a negative height")
-    children = merges[:, :2].T.copy()
-    exists = (children >= 0) & (children < n_leaves + np.arange(len(merges)))
-    _require((exists & (children == np.floor(children))).T, "merges a cluster that does not exist")
-    nodes = children.astype(np.intp)
-    _require((np.bincount(nodes.ravel())[nodes] == 1).T, "merges a cluster that is merged twice")
-    sizes = np.concatenate([np.ones(n_leaves), merges[:, 3]])
-    _require(sizes[nodes].sum(axis=0) == merges[:, 3], "has the wrong size")
-    return merges
-
-
-def _require(holds: Mask, fault: str) -> None:
-    if not holds.all():
-        raise ValueError(f"Row {np.argwhere(~holds)[0, 0]} of the linkage matrix {fault}.")

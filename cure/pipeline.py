@@ -3,69 +3,65 @@
     data -> draw a random sample -> partition it -> partly cluster the partitions
          -> eliminate outliers -> cluster the partial clusters -> label the data
 
-`fit` runs all but the last, which is `Source.label`.
+`fit` runs all but the last, which is `label`.
 """
 
-from dataclasses import replace
+import math
 from typing import Any
 
 import numpy as np
 
-from cure.auto.density import Neighborhoods
-from cure.auto.tuning import cluster_sample
+from cure.auto.hierarchy import cluster_by_links
+from cure.auto.outlier_sizes import cluster_as_in_the_paper
+from cure.auto.thresholds import cluster_within
 from cure.io.opening import open_source
-from cure.io.source import Source
-from cure.model.fitted import Model
+from cure.model.fitted import Model, SampleSummary
+from cure.model.outlier_scores import OutlierScorer
 from cure.model.predictor import Predictor
-from cure.model.representatives import (
-    choose_representatives,
-    gather_clusters,
-    label_outliers,
-    shrunk_representatives,
-)
-from cure.model.territory import map_territory
+from cure.model.representatives import choose_representatives
+from cure.sample.blocks import Sample
 from cure.sample.draw import draw_sample, to_sample_rows, to_source_rows
+from cure.sample.source import Source
 from cure.settings import Settings
+from cure.space.points import Points
+from cure.space.rows import FloatRows
+from cure.space.statistics import measure_deviations
 from cure.support.execution import Execution
-from cure.tree.outlier_phases import size_ranks
+from cure.support.types import Labels
+from cure.tree.clustering import Clustering, TooFewClustersError, merge_rows
+from cure.tree.labels import cluster_means, cluster_sizes
+
+_VALUES_FOR_DEVIATIONS = 1 << 19  # They are only shown, so a part of a large sample will do.
 
 
 def fit(source: Source, settings: Settings, execution: Execution) -> Model:
     # Draw a random sample.
     sample, points = draw_sample(source, settings, execution)
-    neighborhoods = Neighborhoods(points, settings.n_clusters or 1, execution)
-    minimum = _given_minimum(settings, sample.n_source_rows)
 
-    # Partition it, cluster it and eliminate outliers, once for each choice that "auto" leaves open.
-    min_size = minimum and to_sample_rows(minimum, sample)
-    cut = cluster_sample(neighborhoods, settings, min_size, execution)
-    if cut is None:
-        raise ValueError(_explain_too_few_clusters(settings, minimum))
+    # Partition it, partly cluster it, eliminate outliers, and cluster the partial clusters.
+    clustering, min_cluster_size = _cluster(sample, points, settings, execution)
 
-    # Describe the clusters by representatives. Under "auto" the means alone may do better.
-    clusters = gather_clusters(points, cut.labels)
-    starts = [shrunk_representatives(clusters, replace(settings.rules, shrink=cut.shrink))]
-    if settings.shrink is None:
-        means = clusters.means if cut.means is None else cut.means
-        starts.insert(0, (means, np.arange(len(means), dtype=np.int32)))
-    wanted = cut.labels if cut.with_islands is None else cut.with_islands
-    labeler = choose_representatives(points, wanted, starts, execution)
+    # Describe the clusters by representatives, which label all rows, sampled or not.
+    labeler, labels = choose_representatives(points, clustering, settings, execution)
+    scorer, marked = None, labels.copy()
+    if settings.mark_outliers and clustering.reach is None:
+        scorer = OutlierScorer.fit(points, clustering.without_outliers(labels), execution)
+        marked[points.of_row[scorer.marks(FloatRows(sample.rows), execution)]] = -1
+        # The means of a cluster that is marked whole are still those of its rows.
+        is_gone = cluster_sizes(marked, points.weights, labels.max() + 1) == 0
+        labels = np.where(is_gone[labels], labels, marked)
 
-    # Number them from the largest down, counting the outliers that join each.
-    ranks = size_ranks(label_outliers(points, wanted, labeler, execution), points.weights)
     return Model(
-        predictor=Predictor(
-            replace(labeler, labels=ranks[labeler.labels]),
-            map_territory(neighborhoods, cut.labels) if settings.mark_outliers else None,
-            settings.missing == "skip",
-        ),
+        predictor=Predictor(labeler, scorer, settings.missing == "skip"),
         parameters=settings.parameters,
         feature_names=source.feature_names,
-        centers=points.transform.to_rows(clusters.means[np.argsort(ranks)]),
+        centers=points.transform.to_rows(cluster_means(points, labels)),
         sample_indices=sample.indices,
-        shrink=cut.shrink,
-        prune_size=cut.prune_size,
-        min_cluster_size=minimum or to_source_rows(cut.min_size, sample),
+        sample=_summarize(sample, points, clustering, marked, labels.max() + 1),
+        suggested_n_clusters=clustering.suggestions,
+        shrink=float(clustering.shrink),
+        prune_size=clustering.prune_size,
+        min_cluster_size=min_cluster_size,
     )
 
 
@@ -73,9 +69,20 @@ def label(model: Model, source: Source, execution: Execution) -> Any:
     return source.apply(model.predictor.label, np.empty(0, np.int32), execution)
 
 
+def label_fitted(model: Model, source: Source, execution: Execution) -> Any:
+    """Label the data of the fit. If all of it was sampled, that has been done."""
+    if (
+        model.sample
+        and source.is_in_memory
+        and source.count_seekable_rows() == len(model.sample.labels)
+    ):
+        return model.sample.labels.copy()
+    return label(model, source, execution)
+
+
 def open_for(model: Model, data: Any) -> Source:
     """Open new data, with its columns matched to the model's by name where both have names."""
-    source = open_source(data, model.feature_names)
+    source = open_source(data, model.feature_names, missing=model.parameters["missing"])
     if source.n_features != model.n_features:
         raise ValueError(
             f"X has {source.n_features} features, "
@@ -84,19 +91,45 @@ def open_for(model: Model, data: Any) -> Source:
     return source
 
 
-def _given_minimum(settings: Settings, n_rows: int) -> int | None:
-    """A sample is held to a lower minimum, so it would let an impossible one pass."""
-    if not settings.min_cluster_size:
-        return None
-    minimum = settings.min_cluster_size.resolve(lambda: n_rows)
-    if minimum * (settings.n_clusters or 1) > n_rows:
-        raise ValueError(_explain_too_few_clusters(settings, minimum))
-    return minimum
+def _cluster(
+    sample: Sample, points: Points, settings: Settings, execution: Execution
+) -> tuple[Clustering, int]:
+    """Return the clusters, and their minimum size in rows of the whole data."""
+    cluster = cluster_by_links if settings.shrink is None else cluster_as_in_the_paper
+    if settings.distance_threshold is not None:
+        cluster = cluster_within
+    given = settings.min_cluster_size
+    minimum = given.resolve(lambda: math.ceil(sample.total)) if given else None
+    try:
+        # A sample is held to a lower minimum, so it would let an impossible one pass.
+        if minimum and minimum * (settings.n_clusters or 1) > sample.total:
+            raise TooFewClustersError
+        min_size = minimum and to_sample_rows(minimum, sample) * points.per_weight
+        clustering = cluster(points, settings, min_size, execution)
+    except TooFewClustersError:
+        raise ValueError(_explain_too_few_clusters(settings, minimum)) from None
+    in_sample = max(1, math.floor(clustering.min_size / points.per_weight))
+    return clustering, minimum or to_source_rows(in_sample, sample)
 
 
 def _explain_too_few_clusters(settings: Settings, minimum: int | None) -> str:
-    limits = [f"min_cluster_size={minimum}"] if minimum not in (None, 1) else []
+    limits = [f"min_cluster_size={minimum}"] if minimum else []
     if settings.prune_size:
         limits.append(f"prune_size={settings.prune_size}")
+    if settings.mark_outliers and settings.distance_threshold is not None:
+        limits.append("mark_outliers, which under a threshold needs two rows")
     found = f"Fewer than n_clusters={settings.n_clusters}" if settings.n_clusters else "No"
     return f"{found} clusters are large enough for {' and '.join(limits)}."
+
+
+def _summarize(
+    sample: Sample, points: Points, clustering: Clustering, labels: Labels, n_clusters: int
+) -> SampleSummary:
+    some = slice(None, None, 1 + sample.rows.size // _VALUES_FOR_DEVIATIONS)
+    weights = np.ones(len(sample.rows)) if sample.weights is None else sample.weights
+    return SampleSummary(
+        linkage=merge_rows(points, clustering.merges),
+        labels=labels[points.of_row],
+        sizes=cluster_sizes(labels, points.weights, n_clusters) / points.per_weight,
+        deviations=measure_deviations(sample.rows[some], weights[some]),
+    )

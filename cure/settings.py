@@ -33,7 +33,7 @@ class Parameters:
     `cure.CURE` documents them.
     """
 
-    n_clusters: int | None = 2
+    n_clusters: int | Auto | None = "auto"
     _: KW_ONLY
     distance_threshold: float | None = None
     n_representatives: int = 10
@@ -122,13 +122,7 @@ class Settings:
 
 
 def check_parameters(given: Parameters) -> Settings:
-    if (given.n_clusters is None) == (given.distance_threshold is None):
-        raise ValueError(
-            "Give exactly one of n_clusters and distance_threshold; "
-            "with a threshold, set n_clusters=None."
-        )
-    # Without k there is nothing to tune for, so "auto" means the plain algorithm on all rows.
-    tunes = given.n_clusters is not None
+    has_threshold = given.distance_threshold is not None
 
     def is_auto(name: str) -> bool:
         value = getattr(given, name)
@@ -143,6 +137,11 @@ def check_parameters(given: Parameters) -> Settings:
     def row_count(name: str) -> RowCount | None:
         return None if is_auto(name) else RowCount.checked(name, getattr(given, name))
 
+    n_clusters = None
+    if given.n_clusters is not None and not is_auto("n_clusters"):
+        n_clusters = check_integer("n_clusters", given.n_clusters, 1, MAX_ROWS)
+    if n_clusters and has_threshold:
+        raise ValueError("Give n_clusters or distance_threshold, not both.")
     metric = metric_named(given.metric, given.p)
     if given.scale is not None:
         check_choice("scale", given.scale, ["standard"])
@@ -155,21 +154,21 @@ def check_parameters(given: Parameters) -> Settings:
     prune_size = 0 if is_auto("prune_size") else check_integer("prune_size", given.prune_size, 0)
     seed = seed_from(given.random_state)
     return Settings(
-        n_clusters=check_integer("n_clusters", given.n_clusters, 1, MAX_ROWS) if tunes else None,
+        n_clusters=n_clusters,
         distance_threshold=threshold("distance_threshold"),
         metric=metric,
         standardizes=given.scale is not None,
         missing=check_choice("missing", given.missing, ["error", "skip"]),
         rules=rules,
-        shrink=None if tunes and is_auto("shrink") else rules.shrink,
+        shrink=None if is_auto("shrink") else rules.shrink,
         sample_size=None if given.sample_size is None else row_count("sample_size"),
-        samples_all_rows=given.sample_size is None or (not tunes and is_auto("sample_size")),
-        min_cluster_size=row_count("min_cluster_size") or (None if tunes else RowCount(1)),
+        samples_all_rows=given.sample_size is None or (has_threshold and is_auto("sample_size")),
+        min_cluster_size=row_count("min_cluster_size"),
         n_partitions=check_integer("n_partitions", given.n_partitions, 1),
         partition_reduction=check_number("partition_reduction", given.partition_reduction, 1),
         partition_threshold=threshold("partition_threshold"),
         prune_at=check_fraction("prune_at", given.prune_at),
-        prune_size=None if tunes and is_auto("prune_size") else prune_size,
+        prune_size=None if is_auto("prune_size") else prune_size,
         mark_outliers=check_flag("mark_outliers", given.mark_outliers),
         seed=seed,
         parameters={field.name: _plain(getattr(given, field.name)) for field in fields(Parameters)}

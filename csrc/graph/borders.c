@@ -1,133 +1,95 @@
-/* Smoothing the borders between clusters: a few rounds of diffusion wear away their wrinkles, and
- * then single points change sides for as long as that lowers the normalised cut.
- *
- * Flooding leaves no edge between a labelled point and an unlabelled one. */
+/* The borders between clusters: what they cut, and wearing away their wrinkles. */
 #include <string.h>
 
-#include "support/allocation.h"
 #include "graph/graph.h"
+#include "support/allocation.h"
 #include "support/watch.h"
 
-enum { DIFFUSION_ROUNDS = 4, MOST_SWEEPS = 20 };
+static bool is_on_border(const cure_graph *graph, const int32_t *labels, size_t point) {
+    int32_t differences = 0;
+    CURE_FOR_EDGES(edge, graph, point) differences |= labels[edge->to] ^ labels[point];
+    return differences;
+}
 
+cure_status cure_graph_normalized_cut(const cure_graph *graph, const int32_t *labels,
+                                      size_t n_clusters, double *normalized_cut) {
+    double *cuts = cure_allocate(2 * n_clusters, sizeof *cuts);
+    if (!cuts) return CURE_NO_MEMORY;
+    double *volumes = cuts + n_clusters;
+    memset(cuts, 0, 2 * n_clusters * sizeof *cuts);
+    for (size_t point = 0; point < graph->n_points; point++) {
+        volumes[labels[point]] += graph->degrees[point];
+        if (!is_on_border(graph, labels, point)) continue;
+        double cut = 0;
+        CURE_FOR_EDGES(edge, graph, point) {
+            cut += (labels[edge->to] != labels[point]) * (double)edge->weight;
+        }
+        cuts[labels[point]] += cut;
+    }
+    *normalized_cut = 0;
+    for (size_t i = 0; i < n_clusters; i++) *normalized_cut += cuts[i] ? cuts[i] / volumes[i] : 0;
+    cure_release(cuts);
+    return CURE_OK;
+}
+
+/* A short random walk. Each point keeps only its likeliest label and that label's probability, so
+ * the cost does not grow with the number of clusters. */
 typedef struct {
     const cure_graph *graph;
     int32_t *labels;
-    bool *is_active;    /* Near a border. The other points cannot change. */
-    double *confidence; /* For each point, the lead of its label over the runner-up. */
-    double *pulls;      /* For each cluster; zero between points. */
-    double *cuts, *volumes;
-} smoothing;
+    const int32_t *sizes;
+    double *spare;
+    bool *is_active; /* Near a border. The other points cannot change. */
+    double *probabilities;
+    double *votes; /* For each cluster; zero between points. */
+} walk;
 
-static void activate_neighbors(smoothing *state, size_t point) {
+static void take_votes(walk *state, size_t point) {
+    int32_t *labels = state->labels, home = labels[point], winner = home;
+    CURE_FOR_EDGES(edge, state->graph, point) {
+        state->votes[labels[edge->to]] += edge->weight * state->probabilities[edge->to];
+    }
+    double most = state->votes[home];
+    bool may_leave = state->spare[home] >= state->sizes[point];
+    CURE_FOR_EDGES(edge, state->graph, point) {
+        double *votes = &state->votes[labels[edge->to]];
+        if (may_leave && *votes > most) most = *votes, winner = labels[edge->to];
+        *votes = 0;
+    }
+    state->spare[home] -= state->sizes[point];
+    state->spare[winner] += state->sizes[point];
+    labels[point] = winner;
+    state->probabilities[point] = most / state->graph->degrees[point];
+    /* A point this sure of its label hardly changes its neighbours' votes. */
+    if (winner == home && state->probabilities[point] > 0.9) return;
     CURE_FOR_EDGES(edge, state->graph, point) state->is_active[edge->to] = true;
 }
 
-/* Keeping only the lead makes the cost independent of the number of clusters. Between two clusters
- * it is plain diffusion of +1 and -1. */
-static void diffuse(smoothing *state, size_t point) {
-    CURE_FOR_EDGES(edge, state->graph, point) {
-        state->pulls[state->labels[edge->to]] += edge->weight * state->confidence[edge->to];
-    }
-    int32_t winner = state->labels[point];
-    double strongest = state->pulls[winner], runner_up = 0;
-    state->pulls[winner] = 0;
-    CURE_FOR_EDGES(edge, state->graph, point) {
-        int32_t label = state->labels[edge->to];
-        double pull = state->pulls[label];
-        state->pulls[label] = 0;
-        if (pull > strongest) {
-            runner_up = strongest;
-            strongest = pull;
-            winner = label;
-        } else if (pull > runner_up) {
-            runner_up = pull;
-        }
-    }
-    state->labels[point] = winner;
-    state->confidence[point] = (strongest - runner_up) / state->graph->degrees[point];
-    /* Doubt that faint would tip no neighbour. */
-    if (state->confidence[point] < 0.9) activate_neighbors(state, point);
-}
-
-/* The change in a cluster's share of the normalised cut if it gains (+1) or loses (-1) a point. */
-static double change_for(const smoothing *state, int32_t cluster, double degree, double sign) {
-    double cut = state->cuts[cluster], volume = state->volumes[cluster];
-    return (cut + sign * (degree - 2 * state->pulls[cluster])) / (volume + sign * degree) -
-           cut / volume;
-}
-
-static void transfer(smoothing *state, int32_t cluster, double degree, double sign) {
-    state->cuts[cluster] += sign * (degree - 2 * state->pulls[cluster]);
-    state->volumes[cluster] += sign * degree;
-}
-
-/* Returns whether the point moved. */
-static bool move_if_better(smoothing *state, size_t point) {
-    int32_t home = state->labels[point], best = home;
-    double degree = state->graph->degrees[point];
-    if (state->volumes[home] < 2 * degree) return false;
-    CURE_FOR_EDGES(edge, state->graph, point) state->pulls[state->labels[edge->to]] += edge->weight;
-    double lowest = -change_for(state, home, degree, -1);
-    CURE_FOR_EDGES(edge, state->graph, point) {
-        int32_t label = state->labels[edge->to];
-        if (label == home || label == best) continue;
-        double change = change_for(state, label, degree, +1);
-        if (change < lowest) {
-            lowest = change;
-            best = label;
-        }
-    }
-    if (best != home) {
-        transfer(state, home, degree, -1);
-        transfer(state, best, degree, +1);
-        state->labels[point] = best;
-        activate_neighbors(state, point);
-    }
-    CURE_FOR_EDGES(edge, state->graph, point) state->pulls[state->labels[edge->to]] = 0;
-    return best != home;
-}
-
-static void smooth(smoothing *state, size_t n_clusters, cure_watch *watch) {
-    size_t n_points = state->graph->n_points;
-    memset(state->pulls, 0, n_clusters * sizeof *state->pulls);
-    for (size_t point = 0; point < n_points; point++) {
-        state->confidence[point] = 1;
-        state->is_active[point] = cure_is_on_border(state->graph, state->labels, point);
-    }
-    for (int round = 0; round < DIFFUSION_ROUNDS; round++) {
-        for (size_t point = 0; point < n_points; point++) {
-            if (state->is_active[point] && cure_spend(watch, 256)) diffuse(state, point);
-        }
-    }
-    cure_graph_measure(state->graph, state->labels, n_clusters, state->cuts, state->volumes);
-    bool moved = true;
-    for (int sweep = 0; moved && sweep < MOST_SWEEPS; sweep++) {
-        moved = false;
-        for (size_t point = 0; point < n_points; point++) {
-            if (!state->is_active[point] || !cure_spend(watch, 256)) continue;
-            state->is_active[point] = false;
-            moved |= move_if_better(state, point);
-        }
-    }
-}
-
 cure_status cure_graph_smooth(const cure_graph *graph, int32_t *labels, size_t n_clusters,
+                              const int32_t *sizes, double *spare, size_t n_rounds,
                               cure_watch *watch) {
-    double *totals = cure_allocate(n_clusters, 3 * sizeof *totals);
-    smoothing state = {.graph = graph,
-                       .labels = labels,
-                       .is_active = cure_allocate(graph->n_points, sizeof(bool)),
-                       .confidence = cure_allocate(graph->n_points, sizeof(double))};
-    bool has_memory = totals && state.is_active && state.confidence;
+    walk state = {.graph = graph,
+                  .labels = labels,
+                  .sizes = sizes,
+                  .spare = spare,
+                  .is_active = cure_allocate(graph->n_points, sizeof(bool)),
+                  .probabilities = cure_allocate(graph->n_points, sizeof(double)),
+                  .votes = cure_allocate(n_clusters, sizeof(double))};
+    bool has_memory = state.is_active && state.probabilities && state.votes;
     if (has_memory) {
-        state.pulls = totals;
-        state.cuts = totals + n_clusters;
-        state.volumes = totals + 2 * n_clusters;
-        smooth(&state, n_clusters, watch);
+        memset(state.votes, 0, n_clusters * sizeof *state.votes);
+        for (size_t point = 0; point < graph->n_points && cure_spend(watch, 32); point++) {
+            state.probabilities[point] = 1;
+            state.is_active[point] = is_on_border(graph, labels, point);
+        }
+        for (size_t round = 0; round < n_rounds; round++) {
+            for (size_t point = 0; point < graph->n_points && !watch->stopped; point++) {
+                if (state.is_active[point] && cure_spend(watch, 256)) take_votes(&state, point);
+            }
+        }
     }
-    cure_release(totals);
     cure_release(state.is_active);
-    cure_release(state.confidence);
+    cure_release(state.probabilities);
+    cure_release(state.votes);
     return has_memory ? cure_watch_status(watch) : CURE_NO_MEMORY;
 }

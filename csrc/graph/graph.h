@@ -14,17 +14,12 @@ struct cure_graph {
     size_t *starts; /* Point i has edges[starts[i]] up to edges[starts[i + 1]]. */
     cure_edge *edges;
     double *degrees; /* The weight of each point's edges. */
+    double mean_degree;
 };
 
 #define CURE_FOR_EDGES(edge, graph, point)                                                         \
     for (const cure_edge *edge = (graph)->edges + (graph)->starts[point],                          \
                          *edge##_end = (graph)->edges + (graph)->starts[(point) + 1];              \
          edge < edge##_end; edge++)
-
-static inline bool cure_is_on_border(const cure_graph *graph, const int32_t *labels, size_t point) {
-    int32_t differences = 0;
-    CURE_FOR_EDGES(edge, graph, point) differences |= labels[edge->to] ^ labels[point];
-    return differences;
-}
 
 #endif

@@ -1,8 +1,8 @@
-"""Straightening the borders between overlapping clusters, and steering them round islands.
+"""Settling the borders of a cut.
 
-Where clusters overlap, a tree and a graph both follow the accidents of the sample. A border from
-the clusters' means and spreads is nearer the truth there, but ruins any other shape, so it is
-kept only while the graph raises no strong objection.
+Links follow the accidents of the sample. A short random walk wears those away. Where clusters
+overlap, a border from their means and spreads is nearer the truth still, but it ruins any other
+shape, so it is kept only if it cuts little more of the graph.
 """
 
 from collections.abc import Iterator
@@ -11,17 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cure.auto.density import Neighborhoods
+from cure.auto import constants
 from cure.auto.gaussians import move_to_likeliest_gaussian
-from cure.auto.judging import Judge
-from cure.model.representatives import gather_clusters
+from cure.auto.graph import NeighborGraph
 from cure.space.neighbors import find_nearest
-from cure.support.types import Floats, Indices, Labels, Mask
-from cure.tree.outlier_phases import cluster_sizes
+from cure.support.types import Floats, Labels
+from cure.tree.labels import cluster_means, cluster_sizes
 
 _MOST_ROUNDS = 10
 _SETTLED_SHARE = 0.001  # Of the points, moving in one round.
-_TOLERATED_COST = 2.7  # The border to beat was fitted to the very graph that judges.
 
 
 class Borders(NamedTuple):
@@ -29,73 +27,52 @@ class Borders(NamedTuple):
     means: Floats | None = None  # If the labels are exactly those of the nearest of these.
 
 
-def straighten_borders(
-    labels: Labels, is_kept: Mask, neighborhoods: Neighborhoods, judge: Judge, min_size: int
-) -> Borders:
-    """Move kept points to the nearest mean, and then to the likeliest Gaussian."""
-    highest_cost = _TOLERATED_COST * judge.assess(labels).cost
-    accepted, weights = Borders(np.where(is_kept, labels, -1)), neighborhoods.points.weights
-    for rounds in (_toward_means, _toward_gaussians):
-        for trial in islice(rounds(accepted.labels, neighborhoods), _MOST_ROUNDS):
-            if cluster_sizes(trial.labels, weights, neighborhoods.n_clusters).min() < min_size:
+def settle_borders(graph: NeighborGraph, labels: Labels, min_size: float) -> Borders:
+    """No cluster loses over half of its weight or falls below `min_size`."""
+    weights, n_clusters = graph.points.weights, int(labels.max()) + 1
+    sizes = cluster_sizes(labels, weights)
+    least_sizes = np.maximum(sizes / 2, np.minimum(sizes, min_size))
+    labels = graph.core.smooth(labels, weights, sizes - least_sizes, constants.SMOOTHING_ROUNDS)
+    accepted, tolerance = Borders(labels), graph.profile.tolerated_cut
+    highest_cut = tolerance * graph.core.normalized_cut(labels, n_clusters)
+    if not highest_cut:
+        return accepted
+    for iterate in (_iterate_lloyd, _iterate_gaussians):
+        earlier = accepted.labels
+        for trial in islice(iterate(graph, earlier), _MOST_ROUNDS):
+            if (cluster_sizes(trial.labels, weights, n_clusters) < least_sizes).any():
                 break
-            cost = judge.assess(np.where(is_kept, trial.labels, labels)).cost
-            if cost > _TOLERATED_COST * highest_cost:  # Beyond what further rounds could mend.
+            # The graph has no edge across a wide gap, so it cannot object to a move across one.
+            if not _keeps_groups(graph.groups, labels, trial.labels):
                 break
-            if cost <= highest_cost:
+            cut = graph.core.normalized_cut(trial.labels, n_clusters)
+            if cut <= highest_cut:
                 accepted = trial
+            is_hopeless = cut > tolerance * highest_cut
+            if is_hopeless or np.mean(trial.labels != earlier) <= _SETTLED_SHARE:
+                break
+            earlier = trial.labels
     return accepted
 
 
-def _toward_means(labels: Labels, neighborhoods: Neighborhoods) -> Iterator[Borders]:
-    points, execution = neighborhoods.points, neighborhoods.execution
+def _keeps_groups(groups: Labels, before: Labels, after: Labels) -> bool:
+    """Say whether each point's new cluster already had a part of its group."""
+    had_part = np.zeros((groups.max() + 1, before.max() + 1), bool)
+    had_part[groups, before] = True
+    return bool(had_part[groups, after].all())
+
+
+def _iterate_lloyd(graph: NeighborGraph, labels: Labels) -> Iterator[Borders]:
+    """Lloyd's algorithm, as in k-means: move each point to the nearest mean."""
+    points = graph.points
     while True:
-        means = gather_clusters(points, labels).means
-        nearest, _ = find_nearest(means, points.coordinates, points.transform.p, execution)
-        earlier, labels = labels, np.where(labels >= 0, nearest, -1)
+        means = cluster_means(points, labels)
+        labels, _ = find_nearest(means, points.coordinates, points.transform.p, graph.execution)
         yield Borders(labels, means)
-        if np.mean(labels != earlier) <= _SETTLED_SHARE:
-            return
 
 
-def _toward_gaussians(labels: Labels, neighborhoods: Neighborhoods) -> Iterator[Borders]:
-    while True:
-        earlier, labels = labels, move_to_likeliest_gaussian(labels, neighborhoods)
-        if np.mean(labels != earlier) <= _SETTLED_SHARE:
-            return
-        yield Borders(labels)
-
-
-def attach_islands(labels: Labels, is_cut_off: Mask, neighborhoods: Neighborhoods) -> Labels:
-    """Give each island the label of the kept point nearest to it, so that no border crosses it.
-
-    An island is a component of the neighbour graph that holds only outliers.
-    """
-    if not is_cut_off.any():
-        return labels
-    points, kept, cut_off = neighborhoods.points, labels >= 0, np.flatnonzero(is_cut_off)
-    nearest, distances = find_nearest(
-        points.coordinates[kept],
-        points.coordinates[cut_off],
-        points.transform.p,
-        neighborhoods.execution,
-    )
-    order = np.argsort(distances, kind="stable")
-    ranks = np.zeros(len(labels), np.intp)
-    ranks[cut_off[order]] = np.arange(len(order))
-    shores = _first_of_component(ranks[neighborhoods.lists.neighbors[cut_off[order]]])
-    attached = labels.copy()
-    attached[cut_off[order]] = labels[kept][nearest[order[shores]]]
-    return attached
-
-
-def _first_of_component(neighbors: Indices) -> Indices:
-    """Return for each point the lowest one that it is connected to, by edges in either sense."""
-    firsts = np.arange(len(neighbors))
-    while True:
-        here, there = firsts.repeat(neighbors.shape[1]), firsts[neighbors.ravel()]
-        if np.array_equal(here, there):
-            return firsts
-        np.minimum.at(firsts, np.maximum(here, there), np.minimum(here, there))
-        while not np.array_equal(firsts, firsts[firsts]):
-            firsts = firsts[firsts]
+def _iterate_gaussians(graph: NeighborGraph, labels: Labels) -> Iterator[Borders]:
+    if graph.points.coordinates.shape[1] > constants.MOST_GAUSSIAN_FEATURES:
+        return
+    while (moved := move_to_likeliest_gaussian(graph, labels)) is not labels:
+        yield Borders(labels := moved)

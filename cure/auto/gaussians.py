@@ -2,23 +2,20 @@
 
 import numpy as np
 
-from cure.auto.density import Neighborhoods
-from cure.model.representatives import gather_clusters, order_by_label
+from cure.auto.graph import NeighborGraph
 from cure.support.types import Floats, Indices, Labels
+from cure.tree.labels import gather_clusters, order_by_label
 
-_MOST_FEATURES = 64  # A covariance costs d^2 a point, and in more dimensions is mostly noise.
 _LEAST_EVIDENCE = 3  # Times the departure from equal spheres that chance would give.
 _SCORE_DIGITS = 6  # Linear algebra rounds differently from one CPU to the next.
 
 
-def move_to_likeliest_gaussian(labels: Labels, neighborhoods: Neighborhoods) -> Labels:
-    """Let each labelled point choose among the clusters of its neighbours.
+def move_to_likeliest_gaussian(graph: NeighborGraph, labels: Labels) -> Labels:
+    """Let each point choose among the clusters of its neighbours.
 
     Nothing moves if the clusters look like equal spheres, for which the means say all.
     """
-    points = neighborhoods.points
-    if points.coordinates.shape[1] > _MOST_FEATURES:
-        return labels
+    points = graph.points
     clusters = gather_clusters(points, labels)
     offsets = clusters.members - clusters.means.repeat(clusters.n_members, axis=0)
     if not (unit := abs(offsets).max()):
@@ -32,7 +29,7 @@ def move_to_likeliest_gaussian(labels: Labels, neighborhoods: Neighborhoods) -> 
     roots = np.linalg.cholesky(covariances)
     whiteners, log_volumes = np.linalg.inv(roots), np.log(np.einsum("kii->ki", roots)).sum(axis=1)
     moved, best = labels.copy(), np.full(len(labels), -np.inf)
-    for cluster, tried in enumerate(_points_near_each(labels, neighborhoods, len(clusters))):
+    for cluster, tried in enumerate(_points_near_each(labels, graph.neighbors, len(clusters))):
         with np.errstate(all="ignore"):  # A point too far to measure just does not come here.
             whitened = (points.coordinates[tried] - clusters.means[cluster]) / unit
             squares = np.square(whitened @ whiteners[cluster].T).sum(axis=1)
@@ -60,14 +57,11 @@ def _regularize(scatters: Floats, sizes: Labels) -> Floats | None:
     return regularized
 
 
-def _points_near_each(labels: Labels, neighborhoods: Neighborhoods, count: int) -> list[Indices]:
+def _points_near_each(labels: Labels, neighbors: Labels, count: int) -> list[Indices]:
     """List for each cluster the border points that are in it or have a neighbour in it."""
-    neighbors = neighborhoods.lists.neighbors
     around = labels.take(neighbors)
     across = np.flatnonzero(around != labels[:, None])
     points, others = across // neighbors.shape[1], around.take(across)
-    are_kept = (labels[points] >= 0) & (others >= 0)
-    points, others = points[are_kept], others[are_kept]
     pairs = np.sort(np.array([labels[points], others], np.int64) * len(labels) + points, axis=None)
     pairs = pairs[np.diff(pairs, prepend=-1) > 0]
     starts = np.searchsorted(pairs, np.arange(count) * len(labels))

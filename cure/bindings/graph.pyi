@@ -1,10 +1,22 @@
 from cure.support.types import Floats, Labels
 
+def join(
+    ends: Labels,
+    sizes: Floats,
+    keys: Floats | None = None,
+    max_size: float = ...,
+    n_clusters: int = 1,
+) -> Floats:
+    """Merge along edges, by Kruskal's algorithm. Return the merges, with edges for heights."""
+
+def cluster_means(points: Floats, sizes: Labels, labels: Labels) -> Floats: ...
+
 class Graph:
-    def __init__(self, neighbors: Labels, distances: Floats, spacing: float) -> None: ...
-    def flood(self, labels: Labels) -> Labels:
-        """Grow the clusters over all points labelled -1 that edges lead to."""
-    def smooth(self, labels: Labels, n_clusters: int) -> Labels:
-        """Move the borders of flooded labels so that they cut less. A cluster may vanish."""
-    def measure(self, labels: Labels, n_clusters: int) -> tuple[Floats, Floats]:
-        """Return for each cluster the weight of the edges that leave it, and of all its edges."""
+    def __init__(
+        self, neighbors: Labels, lengths: Floats, masses: Floats, groups: Labels, one_sided: float
+    ) -> None: ...
+    def link(self, parts: Labels, radii: Floats, pools_sides: bool) -> tuple[Labels, Floats]:
+        """Return for each merge two points, and its cost, cut, two volumes and closeness."""
+    def normalized_cut(self, labels: Labels, n_clusters: int) -> float: ...
+    def smooth(self, labels: Labels, sizes: Labels, spare: Floats, n_rounds: int) -> Labels:
+        """Move the borders so that they cut less. No cluster loses more than it can spare."""

@@ -19,7 +19,7 @@ from cure.cli.output import check_outputs, choose_label_writer, choose_picture_w
 from cure.cli.summary import Tally
 from cure.io.files import FileSource
 from cure.io.table import Table
-from cure.model.storage import load_model, save_model
+from cure.model.storage import load_model, write_model
 from cure.settings import check_parameters
 from cure.support.atomic import replacing, save, saving_each
 from cure.support.execution import Execution
@@ -107,7 +107,7 @@ def _label_files(arguments: Namespace) -> None:
             write_picture(model, table, file)
             save(file)
         if fits and arguments.model:
-            save_model(model, arguments.model)  # Last, because it renames its file at once.
+            write_model(model, drafts.enter_context(replacing(arguments.model)))
     if is_complete:
         print(_describe_columns(source), tally, sep="\n", file=sys.stderr)
 

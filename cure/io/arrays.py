@@ -131,7 +131,7 @@ class ArraySource(Source):
         with self._rows.naming_missing(0):
             return task(self._rows, execution, 0)
 
-    def _count_seekable_rows(self) -> int:
+    def count_seekable_rows(self) -> int:
         return len(self._rows)
 
     def _take(self, indices: Indices, execution: Execution) -> Floats:

@@ -85,7 +85,7 @@ class DaskSource(Source):
         meta = _to_pandas(blank, self._data._meta.index)
         return self._data.map_partitions(_apply_to_partition, shipped, _ship(self._open), meta=meta)
 
-    def _count_seekable_rows(self) -> int:
+    def count_seekable_rows(self) -> int:
         return self._find_starts()[-1]
 
     def _take(self, indices: Indices, execution: Execution) -> Floats:

@@ -36,7 +36,7 @@ class FileSource(Source):
             file.skips_missing = skips_missing
         self.n_features, self.feature_names = self.files[0].n_features, self.files[0].feature_names
         self._counts = [file.n_rows for file in self.files if file.n_rows is not None]
-        self._n_rows = self._count_seekable_rows()  # Or else known after the first pass.
+        self._n_rows = self.count_seekable_rows()  # Or else known after the first pass.
         self._weights = None if weights is None else read_weights(weights, self._n_rows)
         self.skips_missing = skips_missing
         self.is_weighted = weights is not None or self.files[0].weights is not None
@@ -102,7 +102,7 @@ class FileSource(Source):
                     "the features in columns=[...] (--columns)."
                 )
 
-    def _count_seekable_rows(self) -> int | None:
+    def count_seekable_rows(self) -> int | None:
         return sum(self._counts) if len(self._counts) == len(self.files) else None
 
     def _take(self, indices: Indices, execution: Execution) -> Floats:

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cure.model.labeling import Labeler
+from cure.model.outlier_scores import OutlierScorer
 from cure.space.metrics import BadRowError
 from cure.space.rows import FloatRows, Rows, RowTask
 from cure.support.execution import SERIAL, Execution
-from cure.support.types import Labels
+from cure.support.types import Floats, Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,18 +19,33 @@ class Predictor:
     """Each method is a `RowTask`, and takes a block of any size."""
 
     labeler: Labeler
-    territory: Labeler | None  # With mark_outliers: gives -1 outside the clusters.
+    scorer: OutlierScorer | None  # With mark_outliers, unless a threshold does the marking.
     skips_missing: bool
 
     def label(self, rows: Rows, execution: Execution = SERIAL, first_row: int = 0) -> Labels:
         return self._run(self._label, np.full(1, -1, np.int32), rows, execution, first_row)
 
+    def score(self, rows: Rows, execution: Execution, first_row: int) -> Floats:
+        scorer = self.scorer or self._score_by_threshold()
+        return self._run(scorer.score, np.full(1, np.nan), rows, execution, first_row)
+
+    def measure(self, rows: Rows, execution: Execution, first_row: int) -> Floats:
+        """Give each row's distance to each cluster's nearest representative."""
+        unknown = np.full((1, self.labeler.labels.max() + 1), np.nan)
+        return self._run(self.labeler.measure, unknown, rows, execution, first_row)
+
     def _label(self, rows: Rows, execution: Execution, first_row: int) -> Labels:
         labels = self.labeler.label(rows, execution, first_row)
-        if self.territory:
-            outside = self.territory.label(rows, execution, first_row)
-            np.bitwise_or(labels, outside, out=labels)  # -1 has every bit set.
+        if self.scorer:
+            labels[self.scorer.marks(rows, execution, first_row)] = -1
         return labels
+
+    def _score_by_threshold(self) -> OutlierScorer:
+        labeler = self.labeler
+        assert labeler.reaches is not None
+        own_scores = np.where(labeler.labels < 0, -np.inf, 0)
+        reaches = labeler.reaches.clip(np.finfo(float).smallest_subnormal)
+        return OutlierScorer(labeler.transform, labeler.points, reaches, own_scores)
 
     def _run(
         self, task: RowTask, skipped: NDArray[Any], rows: Rows, execution: Execution, first_row: int

@@ -1,7 +1,8 @@
 """The model file: a compressed .npz of plain arrays, with no pickle. docs/reference.md lists them.
 
-Every release must open the files of every earlier one. To change the layout, raise
-FORMAT_VERSION, migrate older files in `load_model`, and add a fixture to tests/model/saved.
+Every release must open the files of every earlier one. A new parameter needs only an entry in
+`_BEFORE_THEY_EXISTED`. To change the layout, raise FORMAT_VERSION, read older files as they were
+written, and add a fixture to tests/model/saved.
 """
 
 import io
@@ -10,26 +11,36 @@ import math
 import os
 import zlib
 from dataclasses import fields
+from functools import partial
 from tokenize import TokenError
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from cure.model.fitted import Model
+from cure.model.fitted import Model, SampleSummary
 from cure.model.labeling import Labeler
+from cure.model.outlier_scores import OutlierScorer
 from cure.model.predictor import Predictor
-from cure.settings import Parameters, check_parameters
+from cure.settings import Parameters, Settings, check_parameters
 from cure.space.transform import MAX_COORDINATE, Transform
 from cure.support.atomic import replacing
 from cure.support.types import Names
 from cure.support.validation import check_integer, check_number
+from cure.tree.linkage_matrix import check_linkage_matrix
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_FACTS = ("parameters", "feature_names", "shrink", "prune_size", "min_cluster_size")
+_FACTS = (
+    "parameters",
+    "feature_names",
+    "suggested_n_clusters",
+    "shrink",
+    "prune_size",
+    "min_cluster_size",
+)
 # A file that lacks a parameter is older than it, and gets the value that meant the old behaviour.
 _BEFORE_THEY_EXISTED = {"scale": None, "missing": "error"}
 _SIGNS_OF_DAMAGE = (
@@ -48,22 +59,30 @@ _SIGNS_OF_DAMAGE = (
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    with replacing(path) as file:
+        write_model(model, file)
+
+
+def write_model(model: Model, file: BinaryIO) -> None:
+    labeler, scorer, sample = model.predictor.labeler, model.predictor.scorer, model.sample
     arrays: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "facts": json.dumps({name: getattr(model, name) for name in _FACTS}),
-        "scale": model.predictor.labeler.transform.factor,
-        "points": model.predictor.labeler.points,
-        "point_labels": model.predictor.labeler.labels,
+        "scale": model.transform.factor,
+        "divisors": model.transform.divisors,
+        "points": labeler.points,
+        "point_labels": labeler.labels,
+        "point_reaches": labeler.reaches,
         "centers": model.centers,
         "sample_indices": model.sample_indices,
     }
-    if model.predictor.territory:
-        arrays |= {
-            "dense_points": model.predictor.territory.points,
-            "reaches": model.predictor.territory.reaches,
-        }
-    with replacing(path) as file:
-        np.savez_compressed(file, **arrays)
+    if scorer:
+        arrays |= {"dense_points": scorer.anchors, "reaches": scorer.reaches}
+        arrays |= {"own_scores": scorer.own_scores}
+    if sample:
+        arrays |= {f"sample_{field.name}": getattr(sample, field.name) for field in fields(sample)}
+    arrays = {name: array for name, array in arrays.items() if array is not None}
+    np.savez_compressed(file, **arrays | {"names": list(arrays)})
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -72,7 +91,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             archive = ZipFile(file)
             version = int(_read(archive, "format_version", np.int64, (), low=1))
             if version <= FORMAT_VERSION:
-                return _read_model(archive)
+                return _read_model(archive, version)
         except _SIGNS_OF_DAMAGE as error:
             raise ValueError(f"{path} is damaged, or is not a CURE model: {error}") from error
     raise ValueError(
@@ -81,43 +100,65 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     )
 
 
-def _read_model(archive: ZipFile) -> Model:
+def _read_model(archive: ZipFile, version: int) -> Model:
     """The core trusts its buffers, so every shape and range is checked here."""
-    facts = json.loads(_unpack(archive, "facts").item())
+    facts = {"suggested_n_clusters": []} | json.loads(_unpack(archive, "facts").item())
     parameters = _BEFORE_THEY_EXISTED | facts["parameters"]
     if set(parameters) != {field.name for field in fields(Parameters)}:
         raise ValueError("it has the wrong parameters")
-    settings = check_parameters(Parameters(**parameters))
+    # Format 1 allowed a threshold beyond all distances.
+    unchecked = dict.fromkeys(["distance_threshold", "partition_threshold"] * (version == 1))
+    settings = check_parameters(Parameters(**parameters | unchecked))
+    # The list shows which optional arrays the file had, should damage hide one.
+    names = _unpack(archive, "names").tolist() if version > 1 else []
     centers = _read(archive, "centers", np.float64, (None, None))
-    n_clusters, n_features = centers.shape
-    width = settings.metric.embed(np.ones((1, n_features))).shape[1]
-    scale = float(_read(archive, "scale", np.float64, (), low=math.ulp(0)))
-
-    def read_points(name: str) -> NDArray[np.float64]:
-        return _read(archive, name, np.float64, (None, width), -MAX_COORDINATE, MAX_COORDINATE)
-
-    points = read_points("points")
-    labels = _read(archive, "point_labels", np.int32, (len(points),), 0, n_clusters - 1)
-    territory = None
-    if settings.mark_outliers:
-        dense = read_points("dense_points")
-        reaches = _read(archive, "reaches", np.float64, (len(dense),), low=0)
-        territory = Labeler(
-            Transform(settings.metric, scale), dense, np.zeros(len(dense), np.int32), reaches
-        )
+    indices = _read(archive, "sample_indices", np.int64, (None,), low=0)
+    has_summary = "sample_labels" in names
     return Model(
-        predictor=Predictor(
-            Labeler(Transform(settings.metric, scale), points, labels),
-            territory,
-            settings.missing == "skip",
-        ),
+        predictor=_read_predictor(archive, names, settings, *centers.shape),
+        parameters=parameters,
+        feature_names=_check_names(facts["feature_names"], centers.shape[1]),
         centers=centers,
-        sample_indices=_read(archive, "sample_indices", np.int64, (None,), low=0),
-        parameters=settings.parameters,
-        feature_names=_check_names(facts["feature_names"], n_features),
+        sample_indices=indices,
+        sample=_read_summary(archive, len(indices), *centers.shape) if has_summary else None,
+        suggested_n_clusters=tuple(check_integer("k", k, 1) for k in facts["suggested_n_clusters"]),
         shrink=check_number("shrink", facts["shrink"], 0, 1),
         prune_size=check_integer("prune_size", facts["prune_size"], 0),
         min_cluster_size=check_integer("min_cluster_size", facts["min_cluster_size"], 1),
+    )
+
+
+def _read_predictor(
+    archive: ZipFile, names: list[str], settings: Settings, n_clusters: int, n_features: int
+) -> Predictor:
+    read, tiny = partial(_read, archive), math.ulp(0)
+    divisors = read("divisors", np.float64, (n_features,), tiny) if settings.standardizes else None
+    transform = Transform(settings.metric, float(read("scale", np.float64, (), tiny)), divisors)
+    shape = None, settings.metric.embed(np.ones((1, n_features))).shape[1]
+    points = read("points", np.float64, shape, -MAX_COORDINATE, MAX_COORDINATE)
+    reaches = scorer = None
+    if "point_reaches" in names:
+        reaches = read("point_reaches", np.float64, (len(points),), 0)
+    lowest = 0 if reaches is None else -1
+    labels = read("point_labels", np.int32, (len(points),), lowest, n_clusters - 1)
+    if settings.mark_outliers and reaches is None:
+        anchors = read("dense_points", np.float64, shape, -MAX_COORDINATE, MAX_COORDINATE)
+        own_scores = np.zeros(len(anchors))
+        if "own_scores" in names:
+            own_scores = read("own_scores", np.float64, (len(anchors),), -1, 0)
+        anchor_reaches = read("reaches", np.float64, (len(anchors),), 0).clip(tiny)
+        scorer = OutlierScorer(transform, anchors, anchor_reaches, own_scores)
+    labeler = Labeler(transform, points, labels, reaches)
+    return Predictor(labeler, scorer, settings.missing == "skip")
+
+
+def _read_summary(archive: ZipFile, n_rows: int, n_clusters: int, n_features: int) -> SampleSummary:
+    linkage = check_linkage_matrix(_unpack(archive, "sample_linkage").reshape(n_rows - 1, 4))
+    return SampleSummary(
+        linkage=linkage,
+        labels=_read(archive, "sample_labels", np.int32, (n_rows,), -1, n_clusters - 1),
+        sizes=_read(archive, "sample_sizes", np.float64, (n_clusters,), 0),
+        deviations=_read(archive, "sample_deviations", np.float64, (n_features,), 0),
     )
 
 

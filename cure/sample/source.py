@@ -40,7 +40,7 @@ class Source(ABC):
         """
 
     @abstractmethod
-    def _count_seekable_rows(self) -> int | None:
+    def count_seekable_rows(self) -> int | None:
         """Count the rows, or return None if they can only be read in order."""
 
     @abstractmethod
@@ -71,4 +71,4 @@ class Source(ABC):
     @cached_property
     def _n_plain_rows(self) -> int | None:
         """The number of rows, if a sample can be chosen from that alone."""
-        return None if self.is_weighted or self.skips_missing else self._count_seekable_rows()
+        return None if self.is_weighted or self.skips_missing else self.count_seekable_rows()

@@ -1,6 +1,6 @@
 """Rows as the core wants them: transformed, distinct and weighted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from cure import _core
 from cure.space.metrics import Metric
 from cure.space.statistics import measure_deviations
 from cure.space.transform import Transform
-from cure.support.types import Floats, Labels
+from cure.support.types import Floats, Labels, Mask
 
 MAX_ROWS = 1_000_000_000  # In one tree: the core numbers its nodes with 32-bit integers.
 
@@ -57,6 +57,12 @@ class Points:
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    def select(self, kept: Mask) -> Self:
+        """Return some of the points, as if each were one row."""
+        weights = self.weights[kept]
+        of_row = np.arange(len(weights), dtype=np.int32)
+        return replace(self, coordinates=self.coordinates[kept], weights=weights, of_row=of_row)
 
     @property
     def unit(self) -> float:

@@ -62,7 +62,7 @@ class Transform:
         """Map rows to points, or name the first row that has none."""
         embedded = self.check(rows, first_row)
         # As in labelling, a row too remote to measure is pulled in along its direction.
-        largest = np.maximum(embedded.max(axis=1), -embedded.min(axis=1))[:, None]
+        largest = abs(embedded).max(axis=1, keepdims=True)
         with np.errstate(all="ignore"):
             points: Floats = embedded * np.minimum(self.factor, MAX_COORDINATE * 2**17 / largest)
         return points

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cure.settings import Rules, Settings
-from cure.space.neighbors import NeighborLists
 from cure.space.points import Points
 from cure.support.execution import SERIAL, Execution
-from cure.support.types import Floats
+from cure.support.types import Floats, Indices
 from cure.tree.forest import Forest
 from cure.tree.outlier_phases import drop_small_clusters
 from cure.tree.parallel.head_start import head_start
@@ -21,35 +20,33 @@ _SPARE_FACTOR = 3
 
 def grow_trees(
     points: Points,
-    rules: Rules,
     prune_sizes: Sequence[int],
     settings: Settings,
     execution: Execution = SERIAL,
-    lists: NeighborLists | None = None,
 ) -> Iterator[Floats]:
     """Yield all merges of one tree for each of `prune_sizes`, sharing what comes before pruning."""
-    plan = _Plan(points, rules, settings)
+    plan = _Plan(points, settings.rules, settings)
     if settings.n_partitions == 1:
-        whole = Forest.of_points(points, lists)
+        whole = Forest.of_points(points)
         if any(prune_sizes):
             whole = plan.grow_to_phase_one(whole, execution)
         else:
-            whole = head_start(points, rules, plan.max_gap, execution) or whole
+            whole = head_start(points, settings.rules, plan.max_gap, execution) or whole
         for prune_size in prune_sizes:
             yield plan.second_pass(whole, prune_size, execution)
         return
 
-    parts = _split(points, settings)
+    parts = [Forest.of_some_points(points, share) for share in deal_points(len(points), settings)]
     for prune_size in prune_sizes:
         survivors = plan.first_pass(parts, prune_size, execution)
         yield plan.second_pass(Forest.join(survivors), prune_size, execution)
 
 
-def _split(points: Points, settings: Settings) -> list[Forest]:
+def deal_points(n_points: int, settings: Settings) -> list[Indices]:
     """Deal the points out at random, since the rows may be sorted by cluster."""
     rng = np.random.default_rng([settings.seed, settings.n_partitions])
-    shares = np.array_split(rng.permutation(len(points)), settings.n_partitions)
-    return [Forest.of_some_points(points, np.sort(share)) for share in shares]
+    shares = np.array_split(rng.permutation(n_points), settings.n_partitions)
+    return [np.sort(share) for share in shares]
 
 
 @dataclass
@@ -77,7 +74,7 @@ class _Plan:
             if prune_size and (count := self.phase_one_count(len(part))) >= target:
                 part = part.grow(self.rules, count, self.max_partition_gap)
                 if len(part) <= count:
-                    part = drop_small_clusters(part, prune_size)
+                    part = drop_small_clusters(part, prune_size * self.points.per_weight)
             return part.grow(self.rules, target, self.max_partition_gap)
 
         return execution.map_showing("partitions", reduce, parts)
@@ -91,5 +88,5 @@ class _Plan:
         if prune_size:
             forest = self.grow_to_phase_one(forest, execution)
             if len(forest) <= self.phase_one_count(len(self.points)):
-                forest = drop_small_clusters(forest, prune_size)
+                forest = drop_small_clusters(forest, prune_size * self.points.per_weight)
         return forest.finish(self.rules, self.max_gap, execution)

@@ -1,0 +1,85 @@
+"""The default fit: one hierarchy for every k, and its cut.
+
+Its steps are the paper's, but for the second pass, which links over the neighbour graph.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cure.auto.borders import settle_borders
+from cure.auto.choosing_k import suggest_n_clusters
+from cure.auto.graph import NeighborGraph
+from cure.auto.linking import Tree, link
+from cure.auto.partial_clusters import find_slow_mergers, partly_cluster
+from cure.settings import PAPER_SHRINK, Settings
+from cure.space.neighbors import find_nearest
+from cure.space.points import Points
+from cure.support.execution import Execution
+from cure.support.types import Floats, Mask
+from cure.tree.clustering import Clustering, TooFewClustersError
+
+
+def cluster_by_links(
+    points: Points, settings: Settings, min_size: float | None, execution: Execution
+) -> Clustering:
+    """`min_size` is in the units of the points' weights, and None for "auto"."""
+    if len(points) == 1:
+        return Clustering(np.zeros(1, np.int32), np.empty((0, 4)), 1, suggestions=(1,))
+    with execution.progress("clustering", 3, "steps") as add_progress:
+        graph = NeighborGraph(points, execution)
+        add_progress(1)
+
+        # Outlier phase 1 is off unless it is asked for, since the links discount noise anyway.
+        is_kept = np.ones(len(points), bool)
+        if settings.prune_size:
+            is_kept = ~find_slow_mergers(graph, settings, settings.prune_size)
+            if np.count_nonzero(is_kept) < max(2, settings.n_clusters or 1):
+                raise TooFewClustersError
+            graph = NeighborGraph(points.select(is_kept), execution)
+
+        # Partly cluster the partitions, and then link the partial clusters.
+        tree = link(graph, partly_cluster(graph, settings))
+        add_progress(1)
+
+        # Outlier phase 2: small branches go below the splits between clusters.
+        is_small = tree.find_twigs(min_size) if min_size else tree.is_stray
+        n_large = 1 + int(np.count_nonzero(~is_small))
+        sunk = tree.sink(is_small)
+        suggestions = suggest_n_clusters(sunk, graph.dimension, n_large)
+        # A far stray still comes before any split that the data does not suggest.
+        tree = sunk if min_size else tree.raise_above(is_small, suggestions[0])
+
+        # Only the cut depends on k.
+        n_clusters = settings.n_clusters or suggestions[0]
+        if min_size and n_clusters > n_large:
+            raise TooFewClustersError
+        cut = tree.cut(n_clusters)
+        labels, is_remote = np.full(len(points), -1, np.int32), ~is_kept
+        labels[is_kept], means = settle_borders(graph, cut, min_size or 1)
+        if settings.mark_outliers:
+            is_remote[is_kept] = tree.find_islands(cut)
+        add_progress(1)
+    return Clustering(
+        labels,
+        _with_dropped_points(tree, points, is_kept, execution),
+        shrink=1 if means is not None or graph.profile.pools_sides else PAPER_SHRINK,
+        prune_size=settings.prune_size or 0,
+        suggestions=suggestions,
+        means=means,
+        is_remote=is_remote,
+    )
+
+
+def _with_dropped_points(tree: Tree, points: Points, is_kept: Mask, execution: Execution) -> Floats:
+    """Return the merges of all points, in which each dropped one joins its nearest kept one."""
+    if is_kept.all():
+        return tree.merges
+    kept, dropped, coordinates = *map(np.flatnonzero, (is_kept, ~is_kept)), points.coordinates
+    nearest, _ = find_nearest(
+        coordinates[kept], coordinates[dropped], points.transform.p, execution
+    )
+    ends = np.concatenate([np.column_stack([dropped, kept[nearest]]), kept[tree.ends]])
+    heights = np.append(np.full(len(dropped), tree.heights.min() / 2), tree.heights)
+    weights = points.weights.astype(float)
+    return replace(tree, weights=weights, ends=ends.astype(np.int32), heights=heights).merges

@@ -1,0 +1,60 @@
+"""Clusters within a distance, in place of a number of them.
+
+Shrunk representatives lie nearer each other than any rows do in many dimensions, and cannot cover a
+solid region in few. So by default a threshold means rows: CURE with no shrinking and every member a
+representative, which is DBSCAN with `min_samples=1`.
+"""
+
+import math
+
+import numpy as np
+
+from cure import _core
+from cure.settings import Settings
+from cure.space.gaps import distance_of
+from cure.space.points import Points
+from cure.support.execution import Execution
+from cure.support.types import Floats, Labels
+from cure.tree.clustering import Clustering, TooFewClustersError, complete_tree
+from cure.tree.labels import drop_small
+from cure.tree.partitions import grow_trees
+
+
+def cluster_within(
+    points: Points, settings: Settings, min_size: float | None, execution: Execution
+) -> Clustering:
+    """`min_size` is in the units of the points' weights, and None for no minimum."""
+    transform, prune_size = points.transform, settings.prune_size or 0
+    max_gap = transform.to_gap(settings.distance_threshold)
+    if settings.shrink is None:
+        from cure.space.chains import connect_within
+
+        groups = connect_within(points.coordinates, max_gap, transform.p, execution)
+        merges = _merge_groups(groups, points, max_gap)
+    else:
+        merges = next(grow_trees(points, [prune_size], settings, execution))
+        groups = _core.label_leaves(merges, len(points))
+
+    # Marking outliers drops a lone row, as pruning one does.
+    too_small = max(prune_size * points.per_weight, points.unit * settings.mark_outliers)
+    min_size = max(min_size or 1, math.floor(too_small) + 1)
+    labels = drop_small(groups, points.weights, min_size)
+    if labels.max() < 0:
+        raise TooFewClustersError
+    return Clustering(
+        labels,
+        complete_tree(points, merges, max_gap),
+        shrink=settings.shrink or 0,
+        prune_size=prune_size,
+        min_size=min_size,
+        reach=distance_of(max_gap, transform.p),
+    )
+
+
+def _merge_groups(groups: Labels, points: Points, max_gap: float) -> Floats:
+    """Only the partition is known, so each point joins the first of its group at the threshold."""
+    everyone = np.arange(len(groups), dtype=np.int32)
+    firsts = everyone[np.diff(np.maximum.accumulate(groups), prepend=-1) > 0]
+    merges = _core.join(np.column_stack([firsts[groups], everyone]), points.weights.astype(float))
+    merges[:, 2] = max_gap
+    return merges

@@ -1,0 +1,69 @@
+"""What the neighbour graph cannot see: how far apart its components are.
+
+A group of fewer points than a neighbourhood has edges to others, however far they are. So wide gaps
+are found first, by distance alone, and then the components are bridged in order of distance.
+"""
+
+import numpy as np
+
+from cure import _core
+from cure.auto import constants
+from cure.settings import Rules
+from cure.space.gaps import distance_of
+from cure.space.neighbors import find_nearest, list_neighbors
+from cure.space.points import Points
+from cure.support.execution import Execution
+from cure.support.types import Floats, Labels
+from cure.tree.labels import gather_clusters, order_by_label, shrunk_representatives
+
+_MOST_GROUPS = 32  # As many points as one list of neighbours can compare.
+_POINTS_PER_COMPONENT = 16  # Those that stand for it, to measure its gaps.
+
+
+def split_at_wide_gaps(points: Points, distances: Floats, execution: Execution) -> Labels:
+    """Label groups that lie many times farther apart than any of them is wide.
+
+    Each of CURE's scattered points is the farthest from those before it. So they visit every such
+    group once, and the next one is suddenly much nearer. `distances` are to each point's neighbours.
+    """
+    one_group, p = np.zeros(len(points), np.int32), points.transform.p
+    least_width = np.median(distances[:, 0])
+    if len(points) < 4 or distances[:, -1].max() <= constants.WIDE_GAP * least_width:
+        return one_group  # No edge is long enough to cross a wide gap.
+    rules = Rules(min(_MOST_GROUPS, len(points) - 1), 0, "members", p)
+    scattered, _ = shrunk_representatives(gather_clusters(points, one_group), rules)
+    lists = list_neighbors(scattered, len(scattered), p)
+    is_earlier = lists.neighbors < np.arange(len(scattered))[:, None]
+    steps = distance_of(lists.gaps.min(axis=1, where=is_earlier, initial=np.inf), p)[1:]
+    drops = np.flatnonzero(steps[:-1] > constants.WIDE_GAP * np.maximum(steps[1:], least_width))
+    if not len(drops):
+        return one_group
+    return find_nearest(scattered[: drops[-1] + 2], points.coordinates, p, execution)[0]
+
+
+def find_bridges(points: Points, components: Labels, execution: Execution) -> tuple[Labels, Floats]:
+    """Return the ends and the lengths of edges that join all components, by Boruvka's algorithm."""
+    ends, gaps, p = np.empty((0, 2), np.int32), np.empty(0), points.transform.p
+    while n_others := components.max():
+        chosen = _choose_evenly(components)
+        owners = components[chosen]
+        # A component cannot fill such a list by itself.
+        lists = list_neighbors(points.coordinates[chosen], _POINTS_PER_COMPONENT, p, execution)
+        outward = np.arange(len(chosen)), (owners[lists.neighbors] != owners[:, None]).argmax(1)
+        firsts = owners.searchsorted(np.arange(n_others + 1))
+        shortest = np.lexsort([lists.gaps[outward], owners])[firsts]
+        offered = chosen[np.column_stack([shortest, lists.neighbors[outward][shortest]])]
+        offered_gaps = lists.gaps[outward][shortest]
+        merges = _core.join(components[offered], np.ones(n_others + 1), offered_gaps)
+        taken = merges[:, 2].astype(np.intp)
+        ends, gaps = np.concatenate([ends, offered[taken]]), np.append(gaps, offered_gaps[taken])
+        components = _core.label_leaves(merges, n_others + 1)[components]
+    return ends, distance_of(gaps, p)
+
+
+def _choose_evenly(components: Labels) -> Labels:
+    """Return a few points of each component in turn."""
+    counts = np.bincount(components)[:, None]
+    steps = np.arange(_POINTS_PER_COMPONENT) * counts // _POINTS_PER_COMPONENT
+    places = np.unique(counts.cumsum()[:, None] - counts + steps)
+    return order_by_label(components)[places].astype(np.int32)
