@@ -1,26 +1,33 @@
+/* Asks the CPU which instructions it has, and picks the kernels to match. */
 #include "kernels/kernels.h"
 
-#if !defined(CURE_X86_64)
+#ifdef CURE_X86_64
 
-cure_vector_path cure_widest_path(void) { return CURE_PORTABLE; }
+/* Bits of CPUID's answers, and of XCR0, which lists the registers that the system saves. */
+enum { FMA = 1 << 12, OSXSAVE = 1 << 27, AVX = 1 << 28 };      /* Leaf 1, ECX. */
+enum { AVX2 = 1 << 5, AVX512F = 1 << 16, AVX512BW = 1 << 30 }; /* Leaf 7, EBX. */
+enum { AVX512VNNI = 1 << 11 };                                 /* Leaf 7, ECX. */
+enum { YMM_STATE = 0x06, ZMM_STATE = 0xE6 };                   /* XCR0. */
 
-#elif defined(_MSC_VER)
+static bool has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
 
-#include <windows.h>
-
-/* Windows has no flag for FMA, which came with AVX2 or before it. */
+/* macOS lists the AVX-512 registers only once a thread has used them, so it mostly gets AVX2. */
 cure_vector_path cure_widest_path(void) {
-    if (IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE)) return CURE_AVX512;
-    return IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE) ? CURE_AVX2 : CURE_PORTABLE;
+    unsigned highest_leaf = cure_cpuid(0).eax;
+    if (highest_leaf < 7 || !has_all(cure_cpuid(1).ecx, FMA | OSXSAVE | AVX)) return CURE_PORTABLE;
+    unsigned saved = cure_read_xcr0(), features = cure_cpuid(7).ebx;
+    if (!has_all(saved, YMM_STATE) || !has_all(features, AVX2)) return CURE_PORTABLE;
+    return has_all(saved, ZMM_STATE) && has_all(features, AVX512F) ? CURE_AVX512 : CURE_AVX2;
+}
+
+bool cure_has_vnni(void) {
+    cure_registers features = cure_cpuid(7);
+    return has_all(features.ebx, AVX512BW) && has_all(features.ecx, AVX512VNNI);
 }
 
 #else
 
-cure_vector_path cure_widest_path(void) {
-    if (__builtin_cpu_supports("avx512f")) return CURE_AVX512;
-    bool has_both = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    return has_both ? CURE_AVX2 : CURE_PORTABLE;
-}
+cure_vector_path cure_widest_path(void) { return CURE_PORTABLE; }
 
 #endif
 
