@@ -1,24 +1,14 @@
-import io
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib import pyplot
-from matplotlib.colors import to_rgba
-from matplotlib.figure import Figure
+from sklearn.datasets import load_wine
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import scale
 
-import cure
 from cure import CURE, plot
-
-
-@pytest.fixture
-def ax():
-    """Axes that must render, and that need no display."""
-    figure = Figure(figsize=(4, 3), dpi=40)
-    yield figure.add_subplot()
-    figure.savefig(io.BytesIO(), format="png")
 
 
 def blobs(rng, centers, n_rows=600, spread=1):
@@ -33,10 +23,6 @@ def layer(ax, name):
 
 def places(ax, name="rows"):
     return np.asarray(layer(ax, name).get_offsets())
-
-
-def ticks(ax):
-    return [int(tick.get_text().replace(",", "")) for tick in ax.get_xticklabels()]
 
 
 def test_rows_are_drawn_in_one_colour_a_cluster(rng, ax):
@@ -164,44 +150,60 @@ print("sklearn" in sys.modules)
     assert output.splitlines() == ["2 clusters, 600 rows", "False"]
 
 
-def test_given_axes_open_no_window(ax):
-    before = pyplot.get_fignums()
-    plot.dendrogram(cure.linkage([[0], [1]]), ax)
-    assert pyplot.get_fignums() == before
+def test_the_legend_gives_each_cluster_its_colour_and_share(rng, ax):
+    X = blobs(rng, [[0, 0], [0, 0], [0, 0], [30, 0]])
+    plot.clusters(CURE(2, shrink=0.3).fit(X), X, ax)
+    legend, colors = ax.get_legend(), layer(ax, "rows").get_facecolors()
+    assert [text.get_text() for text in legend.get_texts()[:2]] == ["0 (75.0%)", "1 (25.0%)"]
+    np.testing.assert_array_equal([k.get_color() for k in legend.legend_handles[:2]], colors[2:4])
 
 
-@pytest.mark.parametrize("n_rows", [1, 2, 40])
-def test_a_small_tree_is_drawn_whole(rng, ax, n_rows):
-    Z = cure.linkage(rng.random((n_rows, 3)))
-    assert plot.dendrogram(Z, ax) is ax
-    assert sorted(ticks(ax)) == list(range(n_rows))
-    assert sorted(link[1, 1] for link in ax.collections[0].get_segments()) == sorted(Z[:, 2])
+@pytest.mark.parametrize("columns", [["c", "a"], (2, 0), [-1, "a"], np.array([2, 0])])
+def test_columns_are_chosen_by_name_or_position(rng, ax, columns):
+    frame = pd.DataFrame(rng.normal(size=(2000, 3)) * [1, 2, 5**0.5], columns=list("abc"))
+    plot.clusters(CURE(2, shrink=0.3).fit(frame), frame, ax, columns=columns)
+    np.testing.assert_array_equal(places(ax), frame[["c", "a"]])
+    assert [ax.get_xlabel(), ax.get_ylabel()] == ["c", "a"]
+    share = frame[["c", "a"]].var().sum() / frame.var().sum()
+    assert ax.get_title("left").endswith(f"{share:.0%} of the variance shown")
 
 
-def test_an_inversion_is_red_and_in_view(ax):
-    plot.dendrogram([[0, 1, 1.0, 2], [2, 3, 0.8, 3]], ax)
-    assert list(map(tuple, ax.collections[0].get_colors())) == [to_rgba("0.1"), to_rgba("tab:red")]
-    assert ax.get_ylim()[1] >= 1
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [(["x", 0], "No column 'x'"), ([0, 3], "under 3"), ([0, 1, 2], "one or two"), ([], "not 0")],
+)
+def test_a_wrong_choice_of_columns_is_refused(rng, ax, columns, message):
+    X = rng.normal(size=(50, 3))
+    with pytest.raises(ValueError, match=message):
+        plot.clusters(CURE(2, shrink=0.3).fit(X), X, ax, columns=columns)
 
 
-def test_stray_rows_do_not_crowd_out_the_clusters(rng, ax):
-    strays = np.column_stack([100 * 3.0 ** np.arange(60), np.zeros(60)])
-    X = np.vstack([rng.random((3000, 2)), rng.random((3000, 2)) + 20, strays])
-    plot.dendrogram(cure.linkage(X), ax)
-    assert len(ticks(ax)) == 40
-    assert min(ticks(ax)) >= 30
-    assert 20 < ax.get_ylim()[1] < 40
-    assert "under 30 are left out" in ax.get_xlabel()
+def test_a_scaled_model_projects_the_scaled_columns(ax):
+    X = load_wine().data
+    plot.clusters(CURE(3, scale="standard").fit(X), X, ax)
+    pca = PCA(2)
+    np.testing.assert_allclose(abs(places(ax)), abs(pca.fit_transform(scale(X))), rtol=0.01)
+    assert ax.get_xlabel() == f"principal component 1 ({pca.explained_variance_ratio_[0]:.0%})"
+    assert ax.get_title("left").endswith("55% of the variance shown")
 
 
-def test_a_chain_of_a_million_rows(ax):
-    n = 1_000_000
-    steps = np.arange(1, n)
-    Z = np.column_stack([np.r_[0, n + steps[:-1] - 1], steps, steps, steps + 1])
-    plot.dendrogram(Z, ax)
-    assert ticks(ax) == [n - 39] + [1] * 39
+def test_skipped_rows_are_left_out(rng, ax):
+    X = blobs(rng, [[0, 0, 0], [30, 0, 0]])
+    X[:100, 1] = np.nan
+    model = CURE(2, missing="skip").fit(X)
+    plot.clusters(model, X, ax)
+    assert (len(places(ax)), len(places(ax, "outliers"))) == (500, 0)
+    assert "500 of 600 rows" in ax.get_title("left")
+    with pytest.raises(ValueError, match="every row has a missing cell"):
+        plot.clusters(model, X[:100], ax)
 
 
-def test_a_malformed_tree_is_refused(ax):
-    with pytest.raises(ValueError, match="linkage matrix"):
-        plot.dendrogram([[0, 5, 1, 2]], ax)
+@pytest.mark.parametrize(
+    "longitudes", [[170, -170], [-120, -70], [240, 290], [-170, -90, 0, 100, 170], [-170, -100]]
+)
+def test_longitudes_read_within_180_degrees(rng, ax, longitudes):
+    X = blobs(rng, [[10 * i, longitude] for i, longitude in enumerate(longitudes)])
+    plot.clusters(CURE(2, shrink=0.3, metric="geographic").fit(X), X, ax)
+    read = ax.xaxis.get_major_formatter()
+    shown = [float(read(x).replace("\N{MINUS SIGN}", "-")) for x in places(ax)[:, 0]]
+    np.testing.assert_allclose(shown, (X[:, 1] + 180) % 360 - 180, atol=1e-6)

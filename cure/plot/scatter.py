@@ -1,0 +1,156 @@
+"""Rows in the colours of their clusters."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import Formatter
+
+from cure import pipeline
+from cure.io.arrays import ArrayRows
+from cure.model.fitted import Model
+from cure.plot.style import (
+    GREY,
+    INK,
+    PALETTE,
+    add_legend,
+    cluster_colors,
+    count,
+    fitted_model,
+    legend_key,
+    new_axes,
+)
+from cure.plot.views import View, choose_view
+from cure.space.metrics import BadRowError, Cosine
+from cure.support.execution import SERIAL
+from cure.support.types import Floats, Labels
+
+if TYPE_CHECKING:
+    from cure.estimator import CURE
+
+_MOST_ROWS = 30_000
+_MOST_VALUES = 1 << 23  # Fewer rows are drawn if they are wide.
+_MOST_REPRESENTATIVES = 3000
+_MOST_NUMBERED = 100
+_ROWS_TO_PLACE_A_NUMBER = 200
+
+
+def clusters(
+    model: "CURE | Model",
+    X: Any,
+    ax: Axes | None = None,
+    *,
+    columns: Sequence[str | int] | None = None,
+) -> Axes:
+    """Draw rows in their clusters' colours, with the representatives and any outliers.
+
+    Large data is thinned by a sample. More than two columns are projected on their first two
+    principal components, after any scaling. Cosine rows are drawn at unit length, and places as a
+    map. Rows that the model skips for a missing cell are left out.
+
+    Parameters
+    ----------
+    model : fitted `cure.CURE`
+    X : anything that `model.predict` takes
+    ax : matplotlib.axes.Axes, optional
+        By default, those of a new figure.
+    columns : one or two names or positions, optional
+        Draw these of the model's columns along x and y, in their own units.
+    """
+    fitted = fitted_model(model)
+    rows, labels, description = _label_some_rows(fitted, X)
+    view = choose_view(fitted, rows, columns)
+    places, colors = view.place(rows), cluster_colors(fitted)
+    if view.y_name is None:  # One column: spread the rows out, so that their density shows.
+        places[:, 1] = np.random.default_rng(0).uniform(-1, 1, len(places))
+
+    ax = ax or new_axes()
+    _draw_rows(ax, places, labels, colors)
+    _draw_representatives(ax, view.place(fitted.representatives), fitted.predictor.labeler.labels)
+    if fitted.n_clusters <= _MOST_NUMBERED:
+        _number_clusters(ax, places, labels)
+    _frame(ax, view, places)
+    share = "" if view.share is None else f", {view.share:.0%} of the variance shown"
+    title = f"{count(fitted.n_clusters, 'cluster')}, {description}{share}"
+    ax.set_title(title, loc="left", size="medium")
+    add_legend(ax, _make_keys(labels, colors))
+    return ax
+
+
+def _label_some_rows(model: Model, X: Any) -> tuple[Floats, Labels, str]:
+    """Return rows to draw, their labels, and how many of the data they are, in words."""
+    source, transform = pipeline.open_for(model, X), model.transform
+    sample = source.sample(min(_MOST_ROWS, 1 + _MOST_VALUES // source.n_features), 0, SERIAL)
+    try:
+        labels = model.predictor.label(ArrayRows(sample.rows))
+    except BadRowError as error:
+        raise error.at_row(int(sample.indices[error.row])) from None
+    is_complete = ~np.isnan(sample.rows).any(axis=1)
+    if not is_complete.any():
+        raise ValueError("There is nothing to draw: every row has a missing cell.")
+    rows = sample.rows[is_complete]
+    if isinstance(transform.metric, Cosine):
+        rows = transform.to_rows(transform.to_points(rows))
+    part = f"{len(rows):,} of " if len(rows) < sample.n_source_rows else ""
+    return rows, labels[is_complete], part + count(sample.n_source_rows, "row")
+
+
+def _draw_rows(ax: Axes, places: Floats, labels: Labels, colors: Floats) -> None:
+    area = np.clip(60_000 / len(places), 3, 30)
+    scatter = partial(ax.scatter, rasterized=True)  # Keeps a PDF or an SVG small.
+    x, y = places[labels < 0].T
+    scatter(x, y, s=2 * area, c=GREY, marker="x", lw=0.6, gid="outliers")
+    x, y = places[labels >= 0].T
+    scatter(x, y, s=area, c=colors[labels[labels >= 0]], lw=0, gid="rows")
+
+
+def _draw_representatives(ax: Axes, places: Floats, labels: Labels) -> None:
+    """Thin and shrink them as they multiply, or they would hide the rows."""
+    by_cluster = np.argsort(labels, kind="stable")
+    shown = places[by_cluster[:: 1 + (len(places) - 1) // _MOST_REPRESENTATIVES]]
+    area = np.clip(2500 / len(shown), 0.8, 12)
+    ax.scatter(shown[:, 0], shown[:, 1], s=area, c=INK, lw=0, gid="representatives")
+
+
+def _number_clusters(ax: Axes, places: Floats, labels: Labels) -> None:
+    """Put each number where its cluster is thickest, since a ring's centre is not on it."""
+    drawn, halo = np.unique(labels[labels >= 0]), withStroke(linewidth=2, foreground="white")
+    size = 11 if len(drawn) <= len(PALETTE) else 7
+    for cluster in drawn:
+        members = places[labels == cluster]
+        members = members[:: 1 + len(members) // _ROWS_TO_PLACE_A_NUMBER]
+        distances = np.hypot(*(members - members[:, None]).T)
+        x, y = members[np.quantile(distances, 0.2, axis=0).argmin()]
+        ax.text(x, y, str(cluster), size=size, ha="center", va="center", path_effects=[halo])
+
+
+def _frame(ax: Axes, view: View, places: Floats) -> None:
+    ax.set_xlabel(view.x_name, parse_math=False, usetex=False)
+    if view.y_name is None:
+        ax.set(yticks=[], ylim=(-2, 2))
+        return
+    ax.set_ylabel(view.y_name, parse_math=False, usetex=False)
+    width, height = np.ptp(places, axis=0)
+    if width / 5 < height * view.aspect and height * view.aspect / 5 < width:
+        ax.set_aspect(view.aspect)  # True distances, unless they would leave only a sliver.
+    if view.is_map:
+        ax.xaxis.set_major_formatter(_format_longitude)
+
+
+def _format_longitude(degrees: float, _: object) -> str:
+    """A map that crosses the date line runs on past 180."""
+    return Formatter.fix_minus(f"{round(math.remainder(degrees, 360), 8):z.10g}")
+
+
+def _make_keys(labels: Labels, colors: Floats) -> list[Line2D]:
+    """List the clusters, with their shares of the rows, if each has a colour of its own."""
+    outliers, *shares = np.bincount(labels + 1, minlength=1 + len(colors)) / len(labels)
+    listed = range(len(colors) if len(colors) <= len(PALETTE) else 0)
+    keys = [legend_key(f"{i} ({shares[i]:.1%})", tuple(colors[i]), "o") for i in listed]
+    keys += [legend_key("outliers", GREY, "x")] if outliers else []
+    return [*keys, legend_key("representatives", INK, "o", size=3)]
