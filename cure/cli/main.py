@@ -16,7 +16,7 @@ from cure import pipeline
 from cure.cli.demo import run_demo
 from cure.cli.flags import build_parser, read_parameters
 from cure.cli.output import check_outputs, choose_label_writer, choose_picture_writer, name_outputs
-from cure.cli.summary import Tally
+from cure.cli.summary import Tally, printable
 from cure.io.files import FileSource
 from cure.io.table import Table
 from cure.model.storage import load_model, write_model
@@ -156,6 +156,5 @@ def _fail(message: str, status: int = 1) -> int:
 
 def _tell(message: str) -> None:
     # A path or a library's message may hold line breaks, or codes that a terminal would obey.
-    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message.strip())
     with suppress(OSError):  # The terminal may be gone.
-        print(f"cure: {line}", file=sys.stderr)
+        print(f"cure: {printable(message.strip())}", file=sys.stderr)
