@@ -14,8 +14,9 @@ class Branch(NamedTuple):
 
     x: float
     height: float
-    tips: slice  # Those under it, counted from the left.
+    tips: range  # Those under it, counted from the left.
     parts: tuple["Branch", ...] = ()
+    merge: int = -1  # Its row in the linkage matrix.
 
 
 class Outline:
@@ -37,9 +38,16 @@ class Outline:
         self._first_shown = min(self._shown, default=0)
 
         self._tips: list[int] = []  # The node at each end, from left to right.
-        self.forks: list[Branch] = []  # Each after its parts.
+        self.forks: list[Branch] = []  # In merge order.
         self.root = self._lay_out(len(self._sizes) - 1)
+        self.forks.sort(key=lambda fork: fork.merge)
         self.tip_sizes: Indices = self._sizes[self._tips]
+
+    def cut(self, n_undone: int) -> list[Branch]:
+        """Return the branches that are left without the last forks."""
+        undone = self.forks[len(self.forks) - n_undone :]
+        parts = (part for fork in undone for part in fork.parts if part.merge < undone[0].merge)
+        return list(parts) or [self.root]
 
     def find_tips(self) -> Indices:
         """Return for each row the tip that holds it, counted from the left, or -1 in a twig."""
@@ -58,8 +66,8 @@ class Outline:
             merge = max(self._children[merge].tolist(), key=self._sizes.item) - self.n_rows
         if merge not in self._shown:
             self._tips.append(node)
-            return Branch(first_tip, 0, slice(first_tip, first_tip + 1))
+            return Branch(first_tip, 0, range(first_tip, first_tip + 1))
         left, right = parts = tuple(map(self._lay_out, self._children[merge].tolist()))
-        tips = slice(first_tip, len(self._tips))
-        self.forks.append(Branch((left.x + right.x) / 2, self._heights[merge], tips, parts))
+        tips = range(first_tip, len(self._tips))
+        self.forks.append(Branch((left.x + right.x) / 2, self._heights[merge], tips, parts, merge))
         return self.forks[-1]

@@ -80,8 +80,11 @@ def test_a_model_has_the_colours_of_its_scatter_plot(rng, ax, sizes, shrink):
     assert len(ax.texts) == len(sizes)
 
 
-def test_the_dashed_line_crosses_a_stem_for_each_cluster(rng, ax):
-    model = CURE().fit(unequal_blobs(rng, [300, 200, 100, 100]))
+@pytest.mark.parametrize(
+    "options", [{}, {"n_clusters": 4, "shrink": 0.3}, {"distance_threshold": 9}]
+)
+def test_the_dashed_line_crosses_a_stem_for_each_cluster(rng, ax, options):
+    model = CURE(**options).fit(unequal_blobs(rng, [300, 200, 100, 100]))
     plot.dendrogram(model, ax)
     (cut,) = (line.get_ydata()[0] for line in ax.lines if line.get_gid() == "cut")
     assert 1 + sum(link[1, 1] > cut for link in ax.collections[0].get_segments()) == 4
@@ -97,7 +100,7 @@ def test_a_small_cluster_is_no_side_branch(rng, ax):
 def test_one_cluster_has_no_cut(rng, ax, n_rows):
     plot.dendrogram(CURE(1).fit(rng.normal(size=(n_rows, 2))), ax)
     assert ax.get_title("left").startswith("1 cluster in")
-    assert not ax.lines
+    assert "cut" not in [line.get_gid() for line in ax.lines]
 
 
 def test_names_are_plain_text_in_the_order_of_the_tree(rng, ax):
