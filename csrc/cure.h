@@ -13,7 +13,9 @@
 
 typedef enum { CURE_OK, CURE_NO_MEMORY, CURE_INTERRUPTED } cure_status;
 
-/* Long calls ask `keep_going` every few milliseconds. Start `work` and `stopped` at zero. */
+/* Long calls add up their work, in rough nanoseconds, and ask `keep_going` every few milliseconds.
+ * Start `work` and `stopped` at zero. */
+enum { CURE_WORK_BETWEEN_CHECKS = 1 << 23 };
 typedef struct {
     bool (*keep_going)(void *context);
     void *context;

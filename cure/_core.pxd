@@ -1,6 +1,8 @@
 from libc.stdint cimport int32_t, uint8_t
 
 cdef extern from "cure.h" nogil:
+    enum:
+        CURE_MAX_LIST, CURE_WORK_BETWEEN_CHECKS
     ctypedef bint bool
     ctypedef enum cure_status:
         CURE_OK, CURE_NO_MEMORY, CURE_INTERRUPTED

@@ -31,6 +31,7 @@ cdef class Watch:
 
     cdef cure_watch state
     cdef object error
+    cdef size_t n_checks
 
     def __cinit__(self):
         self.state = cure_watch(keep_going, <void *>self, 0, False)
@@ -44,6 +45,10 @@ cdef class Watch:
             error, self.error = self.error, None
             raise error
 
+    cdef double work(self):
+        """What the call cost, in rough nanoseconds. Unlike a clock, it is the same every time."""
+        return <double>self.n_checks * <int>CURE_WORK_BETWEEN_CHECKS + self.state.work
+
 
 cpdef raise_if_stopped():
     PyErr_CheckSignals()
@@ -53,6 +58,7 @@ cpdef raise_if_stopped():
 
 
 cdef bool keep_going(void *watch) noexcept with gil:
+    (<Watch>watch).n_checks += 1
     try:
         raise_if_stopped()
     except BaseException as error:
@@ -81,9 +87,11 @@ def normalize_rows(const double[:, ::1] rows):
     return unit_rows[:n_normalized]
 
 
-cdef cure_lists view_lists(lists):
+cdef cure_lists view_lists(lists) except *:
     cdef const int32_t[:, ::1] neighbors = lists.neighbors
     cdef const double[:, ::1] gaps = lists.gaps
+    if not 1 <= neighbors.shape[1] <= CURE_MAX_LIST:
+        raise ValueError(f"A list holds 1 to {CURE_MAX_LIST} neighbours, not {neighbors.shape[1]}.")
     return cure_lists(neighbors.shape[1], <int32_t *>&neighbors[0, 0], <double *>&gaps[0, 0])
 
 

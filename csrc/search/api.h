@@ -1,5 +1,7 @@
-/* Searches among fixed points. Of equally near points, the lower index wins. */
+/* Searches among fixed points. Of equally near points, the lower index wins.
+ * Queries may be as remote as 2^499. A build's result must be freed whatever the status. */
 
+/* An index is a k-d tree, which suits few dimensions. */
 typedef struct cure_index cure_index;
 
 cure_status cure_index_build(cure_index **index, cure_space space, cure_vector_path path,
@@ -8,8 +10,9 @@ cure_status cure_index_build(cure_index **index, cure_space space, cure_vector_p
 /* The points in an order in which near ones mostly stand close together. */
 const int32_t *cure_index_order(const cure_index *index);
 
-cure_status cure_index_nearest(const cure_index *index, const double *queries, size_t n_queries,
-                               int32_t *nearest, double *distances, cure_watch *watch);
+/* Fills a list for each query. Here lists may be as long as there are points. */
+cure_status cure_index_query(const cure_index *index, const double *queries, size_t n_queries,
+                             cure_lists *lists, cure_watch *watch);
 
 /* Fills one of `n_shares` shares of the lists. Different shares may run concurrently. */
 cure_status cure_index_list(const cure_index *index, size_t share, size_t n_shares,
@@ -39,4 +42,53 @@ cure_status cure_index_label(const cure_index *index, const cure_labeling *label
                              const cure_grid *grid, const double *rows, size_t n_rows,
                              int32_t *labels, size_t *n_labeled, cure_watch *watch);
 
+/* Fills a forest, a parent for each point, whose trees are the chains of gaps up to `max_gap`. */
+cure_status cure_index_connect(const cure_index *index, double max_gap, int32_t *parents,
+                               cure_watch *watch);
+
+/* Unites forests, and overwrites the first with each point's chain, numbered by first point. */
+cure_status cure_number_chains(int32_t *forests, size_t n_forests, size_t n_points,
+                               cure_watch *watch);
+
 void cure_index_free(cure_index *index);
+
+/* A scan gives the same results for p = 2 by a matrix product, which suits many dimensions. */
+typedef struct cure_scan cure_scan;
+enum { CURE_MAX_SCAN_FEATURES = 1 << 17 };
+
+/* Borrows the points. `order` is NULL, or one from cure_index_order, which saves some work. */
+cure_status cure_scan_build(cure_scan **scan, cure_vector_path path, const double *points,
+                            const int32_t *order, size_t n_points, size_t n_features,
+                            cure_watch *watch);
+
+cure_status cure_scan_query(const cure_scan *scan, const double *queries, size_t n_queries,
+                            cure_lists *lists, cure_watch *watch);
+
+typedef struct {
+    const void *values;
+    size_t count;
+    bool are_single;     /* Float32, not float64. */
+    bool are_directions; /* They count as cure_normalize_rows would leave them. */
+} cure_rows;
+
+/* As cure_index_label. It also stops at a direction that is zero. */
+cure_status cure_scan_label(const cure_scan *scan, const cure_labeling *labeling, cure_rows rows,
+                            int32_t *labels, size_t *n_labeled, cure_watch *watch);
+
+/* Fills a forest from one of `n_shares` shares of the pairs of points. */
+cure_status cure_scan_connect(const cure_scan *scan, double max_gap, size_t share, size_t n_shares,
+                              int32_t *parents, cure_watch *watch);
+
+void cure_scan_free(cure_scan *scan);
+
+/* A listing fills the lists of a scan's own points, in any number of parts. Compare each part with
+ * itself, then with each later one, and then finish each. Calls that share no part may run
+ * concurrently. It borrows the scan and the lists. */
+typedef struct cure_listing cure_listing;
+
+cure_status cure_listing_start(cure_listing **listing, const cure_scan *scan, cure_lists lists);
+cure_status cure_listing_compare(cure_listing *listing, size_t part, size_t other, size_t n_parts,
+                                 cure_watch *watch);
+cure_status cure_listing_finish(cure_listing *listing, size_t part, size_t n_parts,
+                                cure_watch *watch);
+void cure_listing_free(cure_listing *listing);

@@ -36,20 +36,12 @@ cure_status cure_index_build(cure_index **index, cure_space space, cure_vector_p
 
 const int32_t *cure_index_order(const cure_index *index) { return index->point_in_slot; }
 
-static double *allocate_tiles(const cure_index *index, size_t count) {
-    return cure_allocate(count * CURE_LANES, index->space.n_features * sizeof(double));
-}
-
-cure_status cure_index_nearest(const cure_index *index, const double *queries, size_t n_queries,
-                               int32_t *nearest, double *distances, cure_watch *watch) {
-    double *tiles = allocate_tiles(index, 2);
-    if (!tiles) return CURE_NO_MEMORY;
-    for (size_t i = 0; i < n_queries && !watch->stopped; i += CURE_LANES) {
-        size_t count = n_queries - i < CURE_LANES ? n_queries - i : CURE_LANES;
-        index->kernels->find_nearest(index, queries + i * index->space.n_features, count, tiles,
-                                     nearest + i, distances + i, watch);
+cure_status cure_index_query(const cure_index *index, const double *queries, size_t n_queries,
+                             cure_lists *lists, cure_watch *watch) {
+    for (size_t i = 0; i < n_queries && !watch->stopped; i++) {
+        index->kernels->find_nearest(index, queries + i * index->space.n_features,
+                                     cure_list_at(lists, i), watch);
     }
-    cure_release(tiles);
     return cure_watch_status(watch);
 }
 
@@ -65,10 +57,10 @@ cure_status cure_index_list(const cure_index *index, size_t share, size_t n_shar
 cure_status cure_index_label(const cure_index *index, const cure_labeling *labeling,
                              const cure_grid *grid, const double *rows, size_t n_rows,
                              int32_t *labels, size_t *n_labeled, cure_watch *watch) {
-    double *memory = allocate_tiles(index, 3);
-    if (!memory) return CURE_NO_MEMORY;
-    *n_labeled = index->kernels->label(index, labeling, grid, rows, n_rows, memory, labels, watch);
-    cure_release(memory);
+    double *query = cure_allocate(index->space.n_features, sizeof(double));
+    if (!query) return CURE_NO_MEMORY;
+    *n_labeled = index->kernels->label(index, labeling, grid, rows, n_rows, query, labels, watch);
+    cure_release(query);
     return cure_watch_status(watch);
 }
 

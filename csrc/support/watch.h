@@ -4,8 +4,6 @@
 
 #include "cure.h"
 
-enum { CURE_WORK_BETWEEN_CHECKS = 1 << 23 };
-
 /* Returns false, now and from then on, if the caller wants to stop. */
 static inline bool cure_spend(cure_watch *watch, size_t work) {
     watch->work += work;

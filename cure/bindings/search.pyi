@@ -1,24 +1,55 @@
+from typing import TypeAlias
+
 from cure.space.neighbors import NeighborLists
+from cure.space.rows import AnyFloats
 from cure.support.types import Floats, Labels
 
 MAX_GRID_FEATURES: int
+MAX_SCAN_FEATURES: int
 
-class Index:
-    def __init__(self, points: Floats, p: float) -> None: ...
-    def order(self) -> Labels:
-        """Return the points in an order in which near ones mostly stand close together."""
-    def nearest(self, queries: Floats) -> tuple[Labels, Floats]:
-        """Return each query's nearest point and its distance. Of equals, the lower index wins."""
-    def fill_lists(self, lists: NeighborLists, share: int, n_shares: int) -> None:
-        """Find the nearest other points for one share of the points."""
+_Work: TypeAlias = float  # What a call cost, in rough nanoseconds.
+
+class Labeling:
+    def __init__(self, scale: float, labels: Labels, reaches: Floats | None) -> None: ...
 
 class Grid: ...
 
-class Labeling:
-    def __init__(
-        self, points: Index, scale: float, labels: Labels, reaches: Floats | None
-    ) -> None: ...
-    def survey(self, origin: Floats, width: float, cells_per_side: int) -> Grid:
+class KdTree:
+    def __init__(self, points: Floats, p: float) -> None: ...
+    def order(self) -> Labels:
+        """Return the points in an order in which near ones mostly stand close together."""
+    def query(self, queries: Floats, lists: NeighborLists) -> _Work:
+        """Find each query's nearest points. Of equals, the lower index wins."""
+    def fill_lists(self, lists: NeighborLists, share: int, n_shares: int) -> _Work:
+        """Find the nearest other points for one share of the points."""
+    def survey(self, labeling: Labeling, origin: Floats, width: float, cells_per_side: int) -> Grid:
         """Work out ahead the labels of a cube of cells, given in the units of the points."""
-    def label(self, rows: Floats, labels: Labels, grid: Grid | None) -> int:
+    def label(
+        self, labeling: Labeling, rows: Floats, labels: Labels, grid: Grid | None = None
+    ) -> int:
         """Fill `labels` up to the first row that is not finite, and return how many that is."""
+    def connect(self, max_gap: float, parents: Labels) -> None:
+        """Fill a forest whose trees are the chains of gaps up to `max_gap`."""
+
+def number_chains(forests: Labels) -> Labels:
+    """Unite forests, which it overwrites, and number the trees by their first points."""
+
+class Scan:
+    """The same searches for p = 2, by a matrix product. The points must not change."""
+
+    def __init__(self, points: Floats, order: Labels | None = None) -> None: ...
+    def query(self, queries: Floats, lists: NeighborLists) -> _Work: ...
+    def label(
+        self, labeling: Labeling, rows: AnyFloats, labels: Labels, are_directions: bool = False
+    ) -> int:
+        """Directions count as `normalize_rows` would leave them."""
+    def connect(self, max_gap: float, parents: Labels, share: int, n_shares: int) -> None:
+        """Fill a forest from one share of the pairs."""
+
+class Listing:
+    """Fills the lists of a scan's own points. Calls that share no part may run at once."""
+
+    def __init__(self, scan: Scan, lists: NeighborLists, n_parts: int) -> None: ...
+    def compare(self, part: int, other: int) -> None:
+        """Call for each part with itself, and then for each with each later one."""
+    def finish(self, part: int) -> None: ...

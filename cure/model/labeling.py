@@ -1,12 +1,15 @@
 """The last step: giving any number of rows the label of their nearest representative."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 
 from cure import _core
+from cure.space.metrics import Cosine
+from cure.space.neighbors import Search, choose_search, query
 from cure.space.rows import Rows
 from cure.space.transform import Transform
 from cure.support.execution import Execution
@@ -31,32 +34,57 @@ class Labeler:
         return Labeler, tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
-    def _search(self) -> _core.Labeling:
-        index = _core.Index(self.points, self.transform.p)
-        return _core.Labeling(index, self.transform.factor, self.labels, self.reaches)
+    def _search(self) -> Search:
+        return choose_search(self.points, self.transform.p)
+
+    @cached_property
+    def _labeling(self) -> _core.Labeling:
+        return _core.Labeling(self.transform.factor, self.labels, self.reaches)
+
+    @cached_property
+    def _search_by_cluster(self) -> list[Search]:
+        ends = np.bincount(self.labels).cumsum()[:-1]
+        clusters = np.split(self.points[np.argsort(self.labels)], ends)
+        return [choose_search(points, self.transform.p) for points in clusters]
 
     def label(self, rows: Rows, execution: Execution, first_row: int = 0) -> Labels:
         """Label the rows. Errors count them from `first_row`."""
         labels = np.empty(len(rows), np.int32)
-        search, grid = self._search, self._survey(rows)
+        search, labeling, transform = self._search, self._labeling, self.transform
+        grid = self._survey(search, rows) if isinstance(search, _core.KdTree) else None
 
-        def label_piece(piece: slice) -> int:
-            values, start = rows.read(piece), first_row + piece.start
-            n_labeled = search.label(self.transform.embed(values, start), labels[piece], grid)
-            if n_labeled < len(values):
-                self.transform.metric.reject(values, n_labeled, start)
-            return n_labeled
+        def label_piece(piece: slice) -> None:
+            start, found = first_row + piece.start, labels[piece]
+            if isinstance(search, _core.KdTree):
+                count = search.label(
+                    labeling, transform.embed(rows.read(piece), start), found, grid
+                )
+            elif transform.divisors is None:  # A scan needs no float64 copy, even for cosine.
+                is_cosine = isinstance(transform.metric, Cosine)
+                count = search.label(labeling, rows.read_floats(piece), found, is_cosine)
+            else:
+                count = search.label(labeling, transform.embed(rows.read(piece), start), found)
+            if count < len(found):
+                transform.metric.reject(rows.read(piece), count, start)
 
-        pieces = rows.pieces(execution.count_shares(len(rows) * rows.n_features))
-        with (
-            execution.progress("labelling", len(rows), "rows") as add_progress,
-            execution.results(label_piece, pieces) as counts,
-        ):
-            for count in counts:
-                add_progress(count)
+        _for_each_piece("labelling", label_piece, rows, execution)
         return labels
 
-    def _survey(self, rows: Rows) -> _core.Grid | None:
+    def measure(self, rows: Rows, execution: Execution, first_row: int = 0) -> Floats:
+        """Return each row's distance to the nearest point of each label, in the user's units."""
+        searches = self._search_by_cluster
+        distances = np.empty((len(rows), len(searches)))
+
+        def measure_piece(piece: slice) -> None:
+            queries = self.transform.to_points(rows.read(piece), first_row + piece.start)
+            for label, search in enumerate(searches):
+                gaps = query(search, queries).gaps[:, 0]
+                distances[piece, label] = self.transform.to_distances(gaps)
+
+        _for_each_piece("measuring", measure_piece, rows, execution)
+        return distances
+
+    def _survey(self, tree: _core.KdTree, rows: Rows) -> _core.Grid | None:
         """Lay a grid over the bulk of the rows, so that only those near a border need a search."""
         n_features = self.points.shape[1]
         if n_features > _core.MAX_GRID_FEATURES or len(rows) < _FEWEST_ROWS_FOR_A_GRID:
@@ -75,4 +103,16 @@ class Labeler:
             return None
         n_cells = min(len(rows) / _ROWS_PER_CELL, _MOST_CELLS)
         cells_per_side = 1 << math.ceil(math.log2(n_cells) / n_features)
-        return self._search.survey(origin, width, cells_per_side)
+        return tree.survey(self._labeling, origin, width, cells_per_side)
+
+
+def _for_each_piece(
+    step: str, task: Callable[[slice], None], rows: Rows, execution: Execution
+) -> None:
+    pieces = rows.pieces(execution.count_shares(len(rows) * rows.n_features))
+    with (
+        execution.progress(step, len(rows), "rows") as add_progress,
+        execution.results(task, pieces) as results,
+    ):
+        for piece, _ in zip(pieces, results, strict=True):
+            add_progress(piece.stop - piece.start)

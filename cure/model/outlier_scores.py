@@ -12,9 +12,9 @@ from typing import Self
 
 import numpy as np
 
-from cure import _core
 from cure.model.labeling import Labeler
 from cure.model.spacing import Spacing, cluster_quantiles, measure_spacing
+from cure.space.neighbors import Search, choose_search, query_nearest
 from cure.space.points import Points
 from cure.space.rows import Rows
 from cure.space.transform import Transform
@@ -58,7 +58,7 @@ class OutlierScorer:
 
         def score_piece(piece: slice) -> None:
             queries = self.transform.to_points(rows.read(piece), first_row + piece.start)
-            nearest, distances = index.nearest(queries)
+            nearest, distances = query_nearest(index, self.transform.p, queries)
             with np.errstate(over="ignore", under="ignore"):
                 ratios = distances / self.reaches[nearest]
             scores[piece] = np.where(distances > 0, -ratios, self.own_scores[nearest])
@@ -74,8 +74,8 @@ class OutlierScorer:
         return OutlierScorer, tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
-    def _index(self) -> _core.Index:
-        return _core.Index(self.anchors, self.transform.p)
+    def _index(self) -> Search:
+        return choose_search(self.anchors, self.transform.p)
 
     @cached_property
     def _labeler(self) -> Labeler:

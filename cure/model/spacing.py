@@ -62,7 +62,7 @@ def measure_spacing(points: Points, labels: Labels, execution: Execution) -> Spa
     counts = points.weights[order] / points.unit
     resolutions, p = _find_resolutions(coordinates, labels), points.transform.p
     while len(labels) > 1:
-        neighbors, gaps, _ = list_neighbors(coordinates, _N_NEIGHBORS, p, execution)
+        neighbors, gaps = list_neighbors(coordinates, _N_NEIGHBORS, p, execution)
         distances = np.maximum(distance_of(gaps, p), _SHORTEST)
         spacing = Spacing(coordinates, labels, counts, neighbors, distances)
         originals = _find_originals(spacing, resolutions)

@@ -1,38 +1,98 @@
-"""Nearest neighbours, from the core's k-d tree. Of equally near points, the lower index wins."""
+"""Exact nearest neighbours. Of equally near points, the lower index wins.
 
-from typing import NamedTuple
+The core has two searches with the same results. A k-d tree skips most points if they spread in few
+dimensions, however many columns they have. A scan looks at all, but as a fast matrix product.
+Where either might win, a few points try both.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from cure import _core
+from cure.space.gaps import distance_of
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Labels
 
+Search: TypeAlias = _core.KdTree | _core.Scan
+
+_FEWEST_FEATURES_TO_SCAN = 4
+_N_PROBES = 16
+_FEWEST_POINTS_PER_PART = 256
+
 
 class NeighborLists(NamedTuple):
-    """A row for each point: its nearest other points, nearest first."""
+    """A row for each point or query, nearest first."""
 
     neighbors: Labels
     gaps: Floats  # Distances, squared if p is 2.
-    order: Labels  # An order of the points in which neighbours mostly stand close together.
 
 
-def list_neighbors(
-    points: Floats, length: int, p: float, execution: Execution = SERIAL
-) -> NeighborLists:
-    """List up to `length` neighbours for each of at least two points."""
-    shape = len(points), min(length, len(points) - 1)
-    index, n_shares = _core.Index(points, p), execution.count_shares(4 * points.size)
-    lists = NeighborLists(np.empty(shape, np.int32), np.empty(shape), index.order())
-    execution.map(lambda share: index.fill_lists(lists, share, n_shares), range(n_shares))
-    return lists
+def _allocate(n_queries: int, k: int) -> NeighborLists:
+    return NeighborLists(np.empty((n_queries, k), np.int32), np.empty((n_queries, k)))
+
+
+def can_scan(points: Floats, p: float) -> bool:
+    return p == 2 and _FEWEST_FEATURES_TO_SCAN <= points.shape[1] <= _core.MAX_SCAN_FEATURES
+
+
+def choose_search(points: Floats, p: float, k: int = 1) -> Search:
+    if not can_scan(points, p):
+        return _core.KdTree(points, p)
+    return _core.Scan(points) if points.shape[1] >= 12 else _core.KdTree(points, p)
+
+
+def query(search: Search, queries: Floats, k: int = 1) -> NeighborLists:
+    """Find the k nearest points, at most 32, for queries with coordinates up to 2^499."""
+    found = _allocate(len(queries), k)
+    search.query(queries, found)
+    return found
+
+
+def query_nearest(search: Search, p: float, queries: Floats) -> tuple[Labels, Floats]:
+    nearest, gaps = query(search, queries)
+    return nearest[:, 0], distance_of(gaps[:, 0], p)
 
 
 def find_nearest(
     points: Floats, queries: Floats, p: float, execution: Execution = SERIAL
 ) -> tuple[Labels, Floats]:
     """Return each query's nearest point and its distance."""
-    index = _core.Index(points, p)
+    search = choose_search(points, p)
     parts = np.array_split(queries, min(len(queries), execution.count_shares(queries.size // 2)))
-    nearest, distances = zip(*execution.map(index.nearest, parts), strict=True)
+    found = execution.map(lambda part: query_nearest(search, p, part), parts)
+    nearest, distances = zip(*found, strict=True)
     return np.concatenate(nearest), np.concatenate(distances)
+
+
+def list_neighbors(
+    points: Floats, length: int, p: float, execution: Execution = SERIAL
+) -> NeighborLists:
+    """List up to `length` neighbours, at most 32, for each of at least two points."""
+    lists = _allocate(len(points), min(length, len(points) - 1))
+    search = choose_search(points, p, length)
+    if isinstance(search, _core.Scan):
+        _list_by_scan(search, lists, execution)
+    else:
+        n_shares = execution.count_shares(4 * points.size)
+        execution.map(lambda share: search.fill_lists(lists, share, n_shares), range(n_shares))
+    return lists
+
+
+def _list_by_scan(scan: _core.Scan, lists: NeighborLists, execution: Execution) -> None:
+    n_busy = min(execution.n_threads, len(lists.gaps) // (2 * _FEWEST_POINTS_PER_PART))
+    parts = range(2 * n_busy if n_busy > 1 else 1)
+    listing = _core.Listing(scan, lists, len(parts))
+    execution.map(lambda part: listing.compare(part, part), parts)
+    for pairs in _round_robin(len(parts)):
+        execution.map(lambda pair: listing.compare(*pair), pairs)
+    execution.map(listing.finish, parts)
+
+
+def _round_robin(n_parts: int) -> Iterator[list[list[int]]]:
+    """Pair each of an even number of parts with each other one, in rounds that use each once."""
+    last = n_parts - 1
+    for turn in range(last):
+        others = [sorted([(turn + i) % last, (turn - i) % last]) for i in range(1, n_parts // 2)]
+        yield [[turn, last], *others]

@@ -6,11 +6,6 @@ typedef struct {
     lanes gaps[CURE_MAX_LIST], points[CURE_MAX_LIST];
 } lane_lists;
 
-typedef struct {
-    const double *points, *sketches;
-    lanes slack;
-} query_tile;
-
 /* Nothing ever enters the lists of the lanes that are not in use. */
 CURE_INLINE void start_lists(lane_lists *lists, size_t k, unsigned in_use) {
     for (size_t rank = 0; rank < k; rank++) {
@@ -58,25 +53,6 @@ CURE_INLINE void offer_leaf(geometry space, const cure_index *index, size_t home
     }
 }
 
-/* Few of a leaf's points pass the sieve, so they are measured one at a time. */
-CURE_INLINE void sieve_leaf(geometry space, const cure_index *index, const query_tile *queries,
-                            size_t leaf, size_t k, lane_lists *lists) {
-    const cure_kdtree *tree = &index->tree;
-    const double *others = cure_kdtree_node(tree, 0, leaf, space.n_features);
-    lanes sketched[CURE_LANES];
-    for (size_t first = 0; first < CURE_LANES; first += AT_ONCE) {
-        sketched_gaps(tree->sketch_width, queries->sketches,
-                      cure_kdtree_sketches(tree, leaf) + first, AT_ONCE, sketched + first);
-    }
-    for (size_t lane = 0; tree->contents[leaf].points >> lane; lane++) {
-        unsigned wanted = passes_sieve(sketched[lane], lists->gaps[k - 1], queries->slack);
-        if (!wanted) continue;
-        lanes gaps =
-            gaps_to_point(space, queries->points, others + lane, CURE_LANES, lists->gaps[k - 1]);
-        offer_to_lanes(lists, k, gaps, index->point_in_slot[leaf * CURE_LANES + lane], wanted);
-    }
-}
-
 CURE_INLINE box box_of_leaf(geometry space, const cure_kdtree *tree, size_t leaf) {
     const double *low = cure_kdtree_entry(tree, 1, leaf, space.n_features);
     return (box){low, low + CURE_LANES * space.n_features, CURE_LANES};
@@ -85,11 +61,7 @@ CURE_INLINE box box_of_leaf(geometry space, const cure_kdtree *tree, size_t leaf
 CURE_INLINE void list_neighbors(geometry space, const cure_index *index, size_t home,
                                 cure_lists *output, cure_watch *watch) {
     const cure_kdtree *tree = &index->tree;
-    query_tile queries = {cure_kdtree_node(tree, 0, home, space.n_features), NULL, lanes_all(0)};
-    if (has_sketches(space, tree)) {
-        queries.sketches = cure_kdtree_sketches(tree, home);
-        queries.slack = sketch_slack(tree, queries.sketches);
-    }
+    const double *queries = cure_kdtree_node(tree, 0, home, space.n_features);
     unsigned in_use = tree->contents[home].points;
     size_t k = output->length;
     lane_lists lists;
@@ -100,11 +72,7 @@ CURE_INLINE void list_neighbors(geometry space, const cure_index *index, size_t 
     while (tree->n_levels > 1 && cure_spend(watch, CURE_LANES * tile_work(space)) &&
            walk_on(space, tree, box_of_leaf(space, tree, home), lanes_largest(lists.gaps[k - 1]),
                    &walk)) {
-        if (has_sketches(space, tree)) {
-            sieve_leaf(space, index, &queries, walk.node, k, &lists);
-            continue;
-        }
-        lanes bounds = gaps_to_box(space, queries.points, box_of_leaf(space, tree, walk.node));
+        lanes bounds = gaps_to_box(space, queries, box_of_leaf(space, tree, walk.node));
         if (lanes_at_most(bounds, lists.gaps[k - 1])) {
             offer_leaf(space, index, home, walk.node, k, &lists);
         }

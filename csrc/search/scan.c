@@ -1,0 +1,61 @@
+#include "search/scan.h"
+
+#include <stdlib.h>
+
+#include "support/allocation.h"
+#include "support/watch.h"
+
+cure_status cure_scan_build(cure_scan **scan, cure_vector_path path, const double *points,
+                            const int32_t *order, size_t n_points, size_t n_features,
+                            cure_watch *watch) {
+    *scan = malloc(sizeof **scan);
+    if (!*scan) return CURE_NO_MEMORY;
+    int32_t *point_in_column = cure_allocate(n_points, sizeof *point_in_column);
+    **scan = (cure_scan){.points = points,
+                         .n_points = n_points,
+                         .n_features = n_features,
+                         .point_in_column = point_in_column};
+    if (!point_in_column) return CURE_NO_MEMORY;
+    for (size_t i = 0; i < n_points; i++) point_in_column[i] = order ? order[i] : (int32_t)i;
+    return cure_encode_columns(&(*scan)->frame, &(*scan)->columns, path, points, order, n_points,
+                               n_features, watch);
+}
+
+void cure_scan_measure(const cure_scan *scan, const double *query, const int32_t *columns,
+                       size_t count, double *gaps, cure_watch *watch) {
+    const double *points[CURE_MEASURED_AT_ONCE];
+    for (size_t i = 0; i < CURE_MEASURED_AT_ONCE; i++) {
+        points[i] = i < count ? cure_scan_point(scan, (size_t)columns[i]) : query;
+    }
+    scan->frame.kernels->measure(query, points, scan->n_features, gaps);
+    cure_spend(watch, 32 + scan->n_features);
+}
+
+void cure_scan_settle(const cure_scan *scan, const double *query, const int32_t *columns,
+                      size_t count, cure_list list, cure_watch *watch) {
+    for (size_t first = 0; first < count && !watch->stopped; first += CURE_MEASURED_AT_ONCE) {
+        size_t size = count - first < CURE_MEASURED_AT_ONCE ? count - first : CURE_MEASURED_AT_ONCE;
+        double gaps[CURE_MEASURED_AT_ONCE];
+        cure_scan_measure(scan, query, columns + first, size, gaps, watch);
+        for (size_t i = 0; i < size; i++) {
+            cure_list_offer(list, scan->point_in_column[columns[first + i]], gaps[i]);
+        }
+    }
+}
+
+bool cure_estimate_strip(const cure_scan *scan, size_t first_row, size_t block, cure_strip *strip,
+                         cure_watch *watch) {
+    size_t width = cure_block_size(scan, block);
+    if (!cure_spend(watch, cure_product_work(&scan->frame, CURE_STRIP * width))) return false;
+    scan->frame.kernels->estimate(&scan->columns, first_row, CURE_STRIP, &scan->columns,
+                                  block * CURE_BLOCK, width, strip->estimates);
+    return true;
+}
+
+void cure_scan_free(cure_scan *scan) {
+    if (!scan) return;
+    cure_frame_free(&scan->frame);
+    cure_codes_free(&scan->columns);
+    cure_release(scan->point_in_column);
+    free(scan);
+}

@@ -1,0 +1,180 @@
+/* Every point's nearest other points, by a scan that estimates each pair once.
+ *
+ * Each point has a shortlist of candidates and a limit on their estimates. A full shortlist is
+ * pruned, which lowers the limit. Invariant: every true neighbour seen so far is on the shortlist
+ * or already in the list. */
+#include <stdlib.h>
+
+#include "search/scan.h"
+#include "support/allocation.h"
+#include "support/watch.h"
+
+struct cure_listing {
+    const cure_scan *scan;
+    cure_lists lists;
+    size_t capacity; /* Of each shortlist. */
+    /* By column. */
+    float *limits, *estimates;
+    int32_t *candidates;
+    uint8_t *counts;
+};
+
+cure_status cure_listing_start(cure_listing **listing, const cure_scan *scan, cure_lists lists) {
+    *listing = malloc(sizeof **listing);
+    if (!*listing) return CURE_NO_MEMORY;
+    size_t width = cure_round_up(scan->n_points, CURE_COLUMN_STEP);
+    size_t capacity = (lists.length <= CURE_MAX_LIST / 3 ? 1 : 2) * CURE_COLUMN_STEP;
+    **listing = (cure_listing){scan,
+                               lists,
+                               capacity,
+                               cure_allocate(width, sizeof(float)),
+                               cure_allocate(width, capacity * sizeof(float)),
+                               cure_allocate(width, capacity * sizeof(int32_t)),
+                               cure_allocate(width, sizeof(uint8_t))};
+    cure_listing *made = *listing;
+    return made->limits && made->estimates && made->candidates && made->counts ? CURE_OK
+                                                                               : CURE_NO_MEMORY;
+}
+
+static cure_list list_of(const cure_listing *listing, size_t column) {
+    return cure_list_at(&listing->lists, (size_t)listing->scan->point_in_column[column]);
+}
+
+static cure_margin margin_of(const cure_listing *listing, size_t column) {
+    return cure_margin_of(&listing->scan->frame, &listing->scan->columns, column);
+}
+
+static float limit_among(const cure_listing *listing, size_t column, const float *estimates,
+                         size_t count) {
+    float bound = listing->scan->frame.kernels->bound_rank(estimates, count, listing->lists.length);
+    return cure_rival_limit(margin_of(listing, column), bound);
+}
+
+static void lower_limit(cure_listing *listing, size_t column, float limit) {
+    if (limit < listing->limits[column]) listing->limits[column] = limit;
+}
+
+static void prune(cure_listing *listing, size_t column) {
+    float *estimates = listing->estimates + column * listing->capacity;
+    int32_t *candidates = listing->candidates + column * listing->capacity;
+    size_t count = listing->counts[column], padded = cure_round_up(count, CURE_COLUMN_STEP);
+    if (!count) return;
+    for (size_t i = count; i < padded; i++) estimates[i] = INFINITY;
+    lower_limit(listing, column, limit_among(listing, column, estimates, padded));
+    float limit = listing->limits[column];
+    size_t n_kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        float estimate = estimates[i];
+        estimates[n_kept] = estimate;
+        candidates[n_kept] = candidates[i];
+        n_kept += estimate <= limit;
+    }
+    listing->counts[column] = (uint8_t)n_kept;
+}
+
+/* Empties the shortlist into the list. */
+static void settle(cure_listing *listing, size_t column, cure_watch *watch) {
+    cure_list list = list_of(listing, column);
+    cure_scan_settle(listing->scan, cure_scan_point(listing->scan, column),
+                     listing->candidates + column * listing->capacity, listing->counts[column],
+                     list, watch);
+    listing->counts[column] = 0;
+    double farthest = sqrt(list.gaps[list.length - 1]);
+    lower_limit(listing, column, cure_most_estimate(margin_of(listing, column), farthest));
+}
+
+static void make_room(cure_listing *listing, size_t column, cure_watch *watch) {
+    prune(listing, column);
+    /* Candidates that estimates cannot tell apart, such as ties, must be measured. */
+    if (listing->counts[column] > listing->capacity * 3 / 4) settle(listing, column, watch);
+}
+
+CURE_INLINE void offer(cure_listing *listing, size_t column, size_t other, float estimate,
+                       cure_watch *watch) {
+    size_t count = listing->counts[column], place = column * listing->capacity + count;
+    listing->estimates[place] = estimate;
+    listing->candidates[place] = (int32_t)other;
+    count += estimate <= listing->limits[column];
+    listing->counts[column] = (uint8_t)count;
+    if (count == listing->capacity) make_room(listing, column, watch);
+}
+
+/* A block against itself gives its points their first limits. */
+static void open_strip(cure_listing *listing, size_t first_row, size_t width, cure_strip *strip) {
+    for (size_t i = 0, row = first_row; i < CURE_STRIP; i++, row++) {
+        float *estimates = strip->estimates + i * width;
+        estimates[row % CURE_BLOCK] = INFINITY; /* No point is its own neighbour. */
+        listing->counts[row] = 0;
+        listing->limits[row] = -INFINITY;
+        if (row >= listing->scan->n_points) continue;
+        listing->limits[row] = limit_among(listing, row, estimates, width);
+        cure_list_clear(list_of(listing, row));
+    }
+}
+
+static void compare_blocks(cure_listing *listing, size_t a, size_t b, cure_strip *strip,
+                           cure_watch *watch) {
+    const cure_scan *scan = listing->scan;
+    size_t width = cure_block_size(scan, b), end = a * CURE_BLOCK + cure_block_size(scan, a);
+    for (size_t first = a * CURE_BLOCK; first < end; first += CURE_STRIP) {
+        if (!cure_estimate_strip(scan, first, b, strip, watch)) return;
+        if (a == b) open_strip(listing, first, width, strip);
+        const float *column_limits = a == b ? NULL : listing->limits + b * CURE_BLOCK;
+        size_t n_hits =
+            scan->frame.kernels->select(strip->estimates, CURE_STRIP, width,
+                                        listing->limits + first, column_limits, strip->hits);
+        for (const cure_hits *hit = strip->hits; hit < strip->hits + n_hits; hit++) {
+            uint32_t i = hit->first / (uint32_t)width, j = hit->first % (uint32_t)width;
+            for (uint32_t bits = hit->bits; bits; bits &= bits - 1) {
+                unsigned lane = cure_lowest_bit(bits);
+                size_t row = first + i, column = b * CURE_BLOCK + j + lane;
+                float estimate = strip->estimates[hit->first + lane];
+                offer(listing, row, column, estimate, watch);
+                if (a != b) offer(listing, column, row, estimate, watch);
+            }
+        }
+    }
+}
+
+static size_t first_block(const cure_listing *listing, size_t part, size_t n_parts) {
+    return (size_t)((uint64_t)cure_count_blocks(listing->scan) * part / n_parts);
+}
+
+cure_status cure_listing_compare(cure_listing *listing, size_t part, size_t other, size_t n_parts,
+                                 cure_watch *watch) {
+    cure_strip *strip = cure_allocate(1, sizeof *strip);
+    if (!strip) return CURE_NO_MEMORY;
+    size_t first = first_block(listing, part, n_parts),
+           end = first_block(listing, part + 1, n_parts);
+    size_t other_first = first_block(listing, other, n_parts);
+    size_t other_end = first_block(listing, other + 1, n_parts);
+    /* Blocks that stand close together go first. If the points are sorted in any way, those hold
+     * the neighbours, and the limits fall at once. */
+    for (size_t step = 0; first + step < other_end && !watch->stopped; step++) {
+        for (size_t a = first; a < end && a + step < other_end; a++) {
+            if (a + step >= other_first) compare_blocks(listing, a, a + step, strip, watch);
+        }
+    }
+    cure_release(strip);
+    return cure_watch_status(watch);
+}
+
+cure_status cure_listing_finish(cure_listing *listing, size_t part, size_t n_parts,
+                                cure_watch *watch) {
+    size_t end = first_block(listing, part + 1, n_parts) * CURE_BLOCK;
+    for (size_t column = first_block(listing, part, n_parts) * CURE_BLOCK;
+         column < end && column < listing->scan->n_points && !watch->stopped; column++) {
+        prune(listing, column);
+        settle(listing, column, watch);
+    }
+    return cure_watch_status(watch);
+}
+
+void cure_listing_free(cure_listing *listing) {
+    if (!listing) return;
+    cure_release(listing->limits);
+    cure_release(listing->estimates);
+    cure_release(listing->candidates);
+    cure_release(listing->counts);
+    free(listing);
+}
