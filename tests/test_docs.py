@@ -16,15 +16,33 @@ EXAMPLES = {
 }
 
 
-@pytest.mark.parametrize("page", sorted(EXAMPLES))
-def test_the_examples_run(page, tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def in_scratch_folder_without_windows(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
+    yield
+    plt.close("all")
+
+
+@pytest.mark.parametrize("page", sorted(EXAMPLES.keys() - {"examples.md"}))
+def test_the_examples_run(page):
     namespace = {}
     for block in EXAMPLES[page]:
         exec(compile(block, page, "exec"), namespace)
-    plt.close("all")
     assert namespace["cure"] is cure
+
+
+WORKED_EXAMPLES = PAGES[ROOT / "docs/examples.md"].split("\n## ")[1:]
+
+
+@pytest.mark.parametrize("section", WORKED_EXAMPLES, ids=lambda text: text.partition("\n")[0])
+def test_a_worked_example_gives_what_it_shows(section, capsys):
+    code, output = re.findall(r"^```\w+\n(.*?)^```", section, re.M | re.S)
+    exec(code, {})
+    assert capsys.readouterr().out == output
+    (picture,) = re.findall(r"^!\[.*\]\((.*)\)", section, re.M)
+    for folder in (Path.cwd(), ROOT / "docs"):
+        assert (folder / picture).stat().st_size < 100_000
 
 
 def test_links_lead_somewhere():

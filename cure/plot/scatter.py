@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 _MOST_ROWS = 30_000
 _MOST_VALUES = 1 << 23  # Fewer rows are drawn if they are wide.
 _MOST_REPRESENTATIVES = 3000
-_MOST_NUMBERED = 100
+_LEAST_NUMBERED_SHARE = 1 / 150  # Among many clusters, a number would hide a smaller one.
 _ROWS_TO_PLACE_A_NUMBER = 200
 
 
@@ -72,8 +72,7 @@ def clusters(
     ax = ax or new_axes()
     _draw_rows(ax, places, labels, colors)
     _draw_representatives(ax, view.place(fitted.representatives), fitted.predictor.labeler.labels)
-    if fitted.n_clusters <= _MOST_NUMBERED:
-        _number_clusters(ax, places, labels)
+    _number_clusters(ax, places, labels)
     _frame(ax, view, places)
     share = "" if view.share is None else f", {view.share:.0%} of the variance shown"
     title = f"{count(fitted.n_clusters, 'cluster')}, {description}{share}"
@@ -119,8 +118,10 @@ def _draw_representatives(ax: Axes, places: Floats, labels: Labels) -> None:
 
 def _number_clusters(ax: Axes, places: Floats, labels: Labels) -> None:
     """Put each number where its cluster is thickest, since a ring's centre is not on it."""
-    drawn, halo = np.unique(labels[labels >= 0]), withStroke(linewidth=2, foreground="white")
-    size = 11 if len(drawn) <= len(PALETTE) else 7
+    drawn, sizes = np.unique(labels[labels >= 0], return_counts=True)
+    halo, size = withStroke(linewidth=2.5, foreground="white"), 11
+    if len(drawn) > len(PALETTE):
+        drawn, size = drawn[sizes >= _LEAST_NUMBERED_SHARE * len(labels)], 7
     for cluster in drawn:
         members = places[labels == cluster]
         members = members[:: 1 + len(members) // _ROWS_TO_PLACE_A_NUMBER]
@@ -148,9 +149,11 @@ def _format_longitude(degrees: float, _: object) -> str:
 
 
 def _make_keys(labels: Labels, colors: Floats) -> list[Line2D]:
-    """List the clusters, with their shares of the rows, if each has a colour of its own."""
+    """List the largest clusters, with their shares of the rows."""
     outliers, *shares = np.bincount(labels + 1, minlength=1 + len(colors)) / len(labels)
-    listed = range(len(colors) if len(colors) <= len(PALETTE) else 0)
+    listed = range(min(len(colors), len(PALETTE)))
     keys = [legend_key(f"{i} ({shares[i]:.1%})", tuple(colors[i]), "o") for i in listed]
+    if n_more := len(colors) - len(listed):
+        keys.append(legend_key(f"and {n_more:,} more", INK, ""))
     keys += [legend_key("outliers", GREY, "x")] if outliers else []
     return [*keys, legend_key("representatives", INK, "o", size=3)]

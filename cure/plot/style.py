@@ -12,7 +12,7 @@ from cure.support.types import Floats
 
 # The strong shades of Matplotlib's paired colours, then the pale ones. Grey is kept for outliers.
 PALETTE = colormaps["tab20"]([i for start in (0, 1) for i in range(start, 20, 2) if i // 2 != 7])
-INK, GREY = "0.1", "0.6"
+INK, GREY = "0.1", "0.5"
 
 _MOST_CONTRASTED = 2000  # Smaller clusters just take the colours in turn.
 
