@@ -10,7 +10,6 @@ from cure.support.types import Floats, Indices, Labels
 
 _LISTED_CLUSTERS = 20
 _LISTED_COLUMNS = 6  # With more, a center is given only in the columns that set it apart.
-_LISTED_DIFFERENCES = 3
 _LONGEST_NAME = 24
 _NEARLY_ALL = 0.9  # Of the variance.
 _MOST_CLUSTERS_TO_COMPARE = 16  # A vectorised pass for each beats one scalar pass for all.
@@ -78,13 +77,14 @@ def _format(value: float) -> str:
 
 
 def _describe_differences(model: Model, with_values: bool) -> list[str]:
-    """Name for each listed cluster the columns in which it stands out at least half the most."""
+    """Name each listed cluster's most unusual column, and any that are half as unusual."""
     centers = model.centers[:_LISTED_CLUSTERS]
     if 1 in (model.n_clusters, model.n_features) or isinstance(model.transform.metric, Haversine):
         return [""] * len(centers)
+    n_listed = 3 if with_values else 2  # Beside the whole center there is less room.
 
     def describe(center: Floats, contrast: Floats) -> Iterator[str]:
-        for i in np.argsort(-abs(contrast), kind="stable")[:_LISTED_DIFFERENCES]:
+        for i in np.argsort(-abs(contrast), kind="stable")[:n_listed]:
             if abs(contrast[i]) > abs(contrast).max() / 2:
                 value = f" ({_format(center[i])})" if with_values else ""
                 yield f"{'high' if contrast[i] > 0 else 'low'} {_name(model, i)}{value}"
