@@ -31,10 +31,12 @@ class Outline:
         self._sizes = np.concatenate([np.ones(self.n_rows), merges[:, 3]]).astype(np.int64)
         self._heights, self._children = merges[:, 2], merges[:, :2].astype(np.int64)
         smaller_sides = np.minimum(*self._sizes[self._children].T)
-        most_balanced = np.sort(smaller_sides)[1 - most_tips :]
         twig_limit = max(1, min(self.n_rows // _TWIGS_PER_TREE, smallest_cluster))
-        self.min_size = int(most_balanced.min(initial=twig_limit))
-        self._shown = set(np.flatnonzero(smaller_sides >= self.min_size)[1 - most_tips :].tolist())
+        # If too few merges join two real branches, the largest twigs make up the number.
+        capped_sides = np.minimum(smaller_sides, twig_limit)
+        shown = np.argsort(capped_sides, kind="stable")[1 - most_tips :]
+        self.min_size = int(capped_sides[shown].min(initial=twig_limit))
+        self._shown = set(shown.tolist())
         self._first_shown = min(self._shown, default=0)
 
         self._tips: list[int] = []  # The node at each end, from left to right.

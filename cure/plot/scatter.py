@@ -71,13 +71,18 @@ def clusters(
 
     ax = ax or new_axes()
     _draw_rows(ax, places, labels, colors)
-    _draw_representatives(ax, view.place(fitted.representatives), fitted.predictor.labeler.labels)
+    keys, parameters = _make_keys(labels, colors), fitted.parameters
+    # Under a threshold, by default, every row is a representative.
+    if parameters["distance_threshold"] is None or parameters["shrink"] != "auto":
+        owners = fitted.predictor.labeler.labels
+        _draw_representatives(ax, view.place(fitted.representatives), owners)
+        keys.append(legend_key("representatives", INK, "o", size=3))
     _number_clusters(ax, places, labels)
     _frame(ax, view, places)
     share = "" if view.share is None else f", {view.share:.0%} of the variance shown"
     title = f"{count(fitted.n_clusters, 'cluster')}, {description}{share}"
     ax.set_title(title, loc="left", size="medium")
-    add_legend(ax, _make_keys(labels, colors))
+    add_legend(ax, keys)
     return ax
 
 
@@ -155,5 +160,6 @@ def _make_keys(labels: Labels, colors: Floats) -> list[Line2D]:
     keys = [legend_key(f"{i} ({shares[i]:.1%})", tuple(colors[i]), "o") for i in listed]
     if n_more := len(colors) - len(listed):
         keys.append(legend_key(f"and {n_more:,} more", INK, ""))
-    keys += [legend_key("outliers", GREY, "x")] if outliers else []
-    return [*keys, legend_key("representatives", INK, "o", size=3)]
+    if outliers:
+        keys.append(legend_key("outliers", GREY, "x"))
+    return keys

@@ -71,8 +71,9 @@ def dendrogram(
 
     sizes = np.bincount(sample.labels + 1)[1:] if sample else np.empty(0, np.int64)
     n_tips = n_rows if names and n_rows <= _MOST_TIPS else min(2 * len(sizes), _MOST_TIPS)
-    # A cluster's branch may be smaller than the cluster, whose border was settled later.
-    smallest = sizes[:_MOST_TIPS].min(initial=n_rows) // 2
+    smallest = sizes[:_MOST_TIPS].min(initial=n_rows)
+    if model and model.parameters["distance_threshold"] is None:
+        smallest //= 2  # A branch may be smaller than its cluster, whose border is settled later.
     outline = Outline(merges, max(n_tips, _USUAL_TIPS), smallest)
 
     ax = ax or new_axes(max(8, len(outline.tip_sizes) / 7))

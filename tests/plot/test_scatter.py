@@ -207,3 +207,10 @@ def test_longitudes_read_within_180_degrees(rng, ax, longitudes):
     read = ax.xaxis.get_major_formatter()
     shown = [float(read(x).replace("\N{MINUS SIGN}", "-")) for x in places(ax)[:, 0]]
     np.testing.assert_allclose(shown, (X[:, 1] + 180) % 360 - 180, atol=1e-6)
+
+
+def test_a_threshold_shows_small_groups_as_outliers_and_no_representatives(rng, ax):
+    X = np.vstack([blobs(rng, [[0, 0], [30, 0]]), [[90, 90], [90, 91]]])
+    plot.clusters(CURE(distance_threshold=5, min_cluster_size=3).fit(X), X, ax)
+    np.testing.assert_array_equal(places(ax, "outliers"), X[-2:])
+    assert "representatives" not in [drawn.get_gid() for drawn in ax.collections]

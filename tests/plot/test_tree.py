@@ -130,3 +130,9 @@ def test_a_model_saved_without_its_tree_is_refused(ax):
     model = CURE.load(Path(__file__).parents[1] / "model/saved/format-1-minkowski.npz")
     with pytest.raises(ValueError, match="without its tree"):
         plot.dendrogram(model, ax)
+
+
+def test_many_small_groups_do_not_crowd_out_a_cluster(rng, ax):
+    X = unequal_blobs(rng, [500, 400, 300] + [2] * 100)
+    plot.dendrogram(CURE(distance_threshold=9, min_cluster_size=10).fit(X), ax)
+    assert sorted(text.get_text() for text in ax.texts) == ["0", "1", "2"]
