@@ -10,6 +10,7 @@ from concurrent.futures import CancelledError
 import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY
 
 VECTOR_PATHS = ("portable", "avx2", "avx512")[: <int>cure_widest_path() + 1]
 
@@ -27,13 +28,15 @@ def stop_this_thread_on(event):
 
 
 cdef class Watch:
-    """Lets Ctrl-C or a stop event end one call, and turns its status into an exception."""
+    """Ends one call on Ctrl-C, on a stop event or past a budget of work, and raises for it."""
 
     cdef cure_watch state
     cdef object error
     cdef size_t n_checks
+    cdef double budget
 
-    def __cinit__(self):
+    def __cinit__(self, double budget=INFINITY):
+        self.budget = budget
         self.state = cure_watch(keep_going, <void *>self, 0, False)
         raise_if_stopped()
 
@@ -61,6 +64,8 @@ cdef bool keep_going(void *watch) noexcept with gil:
     (<Watch>watch).n_checks += 1
     try:
         raise_if_stopped()
+        if (<Watch>watch).work() > (<Watch>watch).budget:
+            raise TimeoutError
     except BaseException as error:
         (<Watch>watch).error = error
         return False

@@ -131,8 +131,8 @@ cdef class KdTree:
         watch.check(status)
         return n_labeled
 
-    def connect(self, double max_gap, int32_t[::1] parents):
-        cdef Watch watch = Watch()
+    def connect(self, double max_gap, int32_t[::1] parents, double budget):
+        cdef Watch watch = Watch(budget)
         with nogil:
             status = cure_index_connect(self.index, max_gap, &parents[0], &watch.state)
         watch.check(status)

@@ -43,8 +43,8 @@ class Labeler:
 
     @cached_property
     def _search_by_cluster(self) -> list[Search]:
-        ends = np.bincount(self.labels).cumsum()[:-1]
-        clusters = np.split(self.points[np.argsort(self.labels)], ends)
+        ends = np.bincount(self.labels + 1).cumsum()
+        clusters = np.split(self.points[np.argsort(self.labels)], ends)[1:-1]  # Leaves out -1.
         return [choose_search(points, self.transform.p) for points in clusters]
 
     def label(self, rows: Rows, execution: Execution, first_row: int = 0) -> Labels:
@@ -56,9 +56,8 @@ class Labeler:
         def label_piece(piece: slice) -> None:
             start, found = first_row + piece.start, labels[piece]
             if isinstance(search, _core.KdTree):
-                count = search.label(
-                    labeling, transform.embed(rows.read(piece), start), found, grid
-                )
+                embedded = transform.embed(rows.read(piece), start)
+                count = search.label(labeling, embedded, found, grid)
             elif transform.divisors is None:  # A scan needs no float64 copy, even for cosine.
                 is_cosine = isinstance(transform.metric, Cosine)
                 count = search.label(labeling, rows.read_floats(piece), found, is_cosine)

@@ -18,7 +18,12 @@ from cure.support.types import Floats, Labels
 Search: TypeAlias = _core.KdTree | _core.Scan
 
 _FEWEST_FEATURES_TO_SCAN = 4
+# With more features and fewer points than these, a tree cannot repay its building and its memory.
+_MOST_FEATURES_FOR_A_TREE, _FEWEST_POINTS_FOR_A_WIDE_TREE = 64, 30_000
+_FEWEST_POINTS_FOR_A_TREE = 512  # A scan of fewer takes less time than one walk.
 _N_PROBES = 16
+_WALK_PENALTY = 3  # One query's walk waits on its branches, which its work does not count.
+_POINTS_PER_LEAF = 8
 _FEWEST_POINTS_PER_PART = 256
 
 
@@ -37,10 +42,28 @@ def can_scan(points: Floats, p: float) -> bool:
     return p == 2 and _FEWEST_FEATURES_TO_SCAN <= points.shape[1] <= _core.MAX_SCAN_FEATURES
 
 
-def choose_search(points: Floats, p: float, k: int = 1) -> Search:
+def may_suit_a_tree(points: Floats) -> bool:
+    n_points, n_features = points.shape
+    is_wide = n_features > _MOST_FEATURES_FOR_A_TREE
+    return n_points >= (_FEWEST_POINTS_FOR_A_WIDE_TREE if is_wide else _FEWEST_POINTS_FOR_A_TREE)
+
+
+def probe(search: Search, points: Floats, k: int) -> float:
+    """Return the mean work of finding k neighbours for one of the search's own points."""
+    probes = points[np.linspace(0, len(points) - 1, _N_PROBES, dtype=int)]
+    return search.query(probes, _allocate(_N_PROBES, k)) / _N_PROBES
+
+
+def choose_search(points: Floats, p: float) -> Search:
+    """Return the faster way to find the nearest point to queries that resemble the points."""
     if not can_scan(points, p):
         return _core.KdTree(points, p)
-    return _core.Scan(points) if points.shape[1] >= 12 else _core.KdTree(points, p)
+    scan = _core.Scan(points)
+    if not may_suit_a_tree(points):
+        return scan
+    tree = _core.KdTree(points, p)
+    # A probe is its own nearest point, so it asks for two.
+    return tree if _WALK_PENALTY * probe(tree, points, 2) < probe(scan, points, 2) else scan
 
 
 def query(search: Search, queries: Floats, k: int = 1) -> NeighborLists:
@@ -71,13 +94,28 @@ def list_neighbors(
 ) -> NeighborLists:
     """List up to `length` neighbours, at most 32, for each of at least two points."""
     lists = _allocate(len(points), min(length, len(points) - 1))
-    search = choose_search(points, p, length)
-    if isinstance(search, _core.Scan):
-        _list_by_scan(search, lists, execution)
-    else:
-        n_shares = execution.count_shares(4 * points.size)
-        execution.map(lambda share: search.fill_lists(lists, share, n_shares), range(n_shares))
+    if can_scan(points, p) and not may_suit_a_tree(points):
+        _list_by_scan(_core.Scan(points), lists, execution)
+        return lists
+    tree = _core.KdTree(points, p)
+    if can_scan(points, p):
+        scan = _core.Scan(points, tree.order())
+        # A scan's lists take each pair once, and so half the work of as many queries.
+        if probe(scan, points, lists.gaps.shape[1]) / 2 < _probe_lists(tree, lists):
+            del tree
+            _list_by_scan(scan, lists, execution)
+            return lists
+    n_shares = execution.count_shares(4 * points.size)
+    execution.map(lambda share: tree.fill_lists(lists, share, n_shares), range(n_shares))
     return lists
+
+
+def _probe_lists(tree: _core.KdTree, lists: NeighborLists) -> float:
+    """Return the mean work of filling one list."""
+    n_leaves = len(lists.gaps) // _POINTS_PER_LEAF
+    leaves = np.linspace(0, n_leaves, _N_PROBES // 2 + 2, dtype=int)[1:-1]
+    work = sum(tree.fill_lists(lists, leaf, n_leaves) for leaf in leaves)
+    return work / (len(leaves) * _POINTS_PER_LEAF)
 
 
 def _list_by_scan(scan: _core.Scan, lists: NeighborLists, execution: Execution) -> None:

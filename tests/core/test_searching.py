@@ -41,10 +41,8 @@ def nearest_by_force(oracle, points, queries, k):
     seed=seeds,
 )
 def test_nearest(brute_force, points, p, k, seed):
-    queries, k = (
-        queries_around(points, np.random.default_rng(seed))[seed % 8 :],
-        min(k, len(points)),
-    )
+    queries = queries_around(points, np.random.default_rng(seed))[seed % 8 :]
+    k = min(k, len(points))
     expected = nearest_by_force(brute_force(p), points, queries, k)
     for search in searches_of(points, p):
         for found, wanted in zip(query(search, queries, k), expected, strict=True):

@@ -67,5 +67,5 @@ CURE_INLINE void find_near_entries(geometry space, const cure_index *index, size
     for (size_t i = 0; i < CURE_LANES; i++) {
         within[i] = lows[i] < INFINITY ? (uint8_t)lanes_at_most(gaps[i], limit) : 0;
     }
-    cure_spend(watch, CURE_LANES * tile_work(space) / 2);
+    cure_spend(watch, CURE_LANES * tile_work(space) / 2 + 32);
 }
