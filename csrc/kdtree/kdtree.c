@@ -1,7 +1,5 @@
 #include "kdtree/kdtree.h"
 
-#include <math.h>
-
 #include "support/allocation.h"
 #include "support/watch.h"
 
@@ -65,28 +63,18 @@ static void empty_entry(cure_kdtree *tree, size_t level, size_t entry) {
     double *low = cure_kdtree_entry(tree, level, entry, tree->n_features);
     for (size_t i = 0; i < tile; i += CURE_LANES) {
         low[i] = INFINITY;
-        low[tile + i] = -INFINITY;
+        if (level) low[tile + i] = -INFINITY;
     }
+    if (!level) low[tile] = CURE_VACANT;
 }
 
-cure_status cure_kdtree_allocate(cure_kdtree *tree, size_t n_slots, cure_space space) {
-    size_t n_features = space.n_features;
-    *tree = (cure_kdtree){
-        .n_features = n_features, .n_slots = n_slots, .sketch_width = cure_sketch_width(space)};
-    size_t n_leaves = cure_tiles_for(n_slots), n_entries = n_slots;
-    tree->contents = cure_allocate(n_leaves, sizeof *tree->contents);
-    if (!tree->contents) return CURE_NO_MEMORY;
-    memset(tree->contents, 0, n_leaves * sizeof *tree->contents);
-    if (tree->sketch_width) {
-        size_t tile_bytes = CURE_LANES * tree->sketch_width * sizeof(double);
-        tree->sketches = cure_allocate(n_leaves, tile_bytes);
-        if (!tree->sketches) return CURE_NO_MEMORY;
-        /* The last leaf's spare lanes are never set, but are loaded with the others. */
-        memset(cure_kdtree_sketches(tree, n_leaves - 1), 0, tile_bytes);
-    }
+cure_status cure_kdtree_allocate(cure_kdtree *tree, size_t n_slots, size_t n_features) {
+    *tree = (cure_kdtree){.n_features = n_features, .n_slots = n_slots};
+    size_t n_entries = n_slots;
     do {
         size_t n_nodes = cure_tiles_for(n_entries), level = tree->n_levels++;
-        tree->levels[level] = cure_allocate(n_nodes, 2 * CURE_LANES * n_features * sizeof(double));
+        size_t n_rows = level ? 2 * n_features : n_features + 1;
+        tree->levels[level] = cure_allocate(n_nodes, n_rows * CURE_LANES * sizeof(double));
         if (!tree->levels[level]) return CURE_NO_MEMORY;
         for (size_t entry = n_entries; entry % CURE_LANES; entry++) empty_entry(tree, level, entry);
         n_entries = n_nodes;
@@ -94,68 +82,47 @@ cure_status cure_kdtree_allocate(cure_kdtree *tree, size_t n_slots, cure_space s
     return CURE_OK;
 }
 
-static void mark_slot(cure_kdtree *tree, size_t slot, unsigned is_point, unsigned is_box) {
-    cure_leaf_contents *contents = &tree->contents[slot / CURE_LANES];
-    unsigned lane = slot % CURE_LANES, others = ~(1u << lane);
-    contents->points = (uint8_t)((contents->points & others) | is_point << lane);
-    contents->boxes = (uint8_t)((contents->boxes & others) | is_box << lane);
-}
-
-void cure_kdtree_set(cure_kdtree *tree, size_t slot, const double *low, const double *high,
-                     size_t stride) {
-    size_t n_features = tree->n_features;
-    double *entry = cure_kdtree_entry(tree, 0, slot, n_features);
-    unsigned has_extent = 0;
-    for (size_t i = 0; i < n_features; i++) {
-        entry[i * CURE_LANES] = low[i * stride];
-        entry[(n_features + i) * CURE_LANES] = high[i * stride];
-        has_extent |= low[i * stride] < high[i * stride];
+/* The least of a row of values, each first multiplied by `sign` and raised to its lane's floor.
+ * A floor of infinity leaves a lane out. */
+static double least_of_row(const double *row, double sign, const double *floors) {
+    double values[CURE_LANES];
+    for (size_t lane = 0; lane < CURE_LANES; lane++) {
+        double value = sign * row[lane];
+        values[lane] = value > floors[lane] ? value : floors[lane];
     }
-    mark_slot(tree, slot, !has_extent, has_extent);
-    if (tree->sketches) {
-        cure_sketch(tree->sketches + cure_tile_offset(slot, tree->sketch_width), low, stride,
-                    n_features);
+    for (size_t half = CURE_LANES / 2; half; half /= 2) {
+        for (size_t i = 0; i < half; i++) {
+            values[i] = values[i] < values[i + half] ? values[i] : values[i + half];
+        }
     }
+    return values[0];
 }
 
-void cure_kdtree_clear(cure_kdtree *tree, size_t slot) {
-    empty_entry(tree, 0, slot);
-    mark_slot(tree, slot, false, false);
-}
-
-/* Returns whether the entry's parent had to grow to cover it. */
-static bool widen_parent(cure_kdtree *tree, size_t level, size_t entry) {
+/* Makes the box above a node as small as it can be. */
+static void fit_box(cure_kdtree *tree, size_t level, size_t node) {
     size_t n_features = tree->n_features, tile = n_features * CURE_LANES;
-    const double *child = cure_kdtree_entry(tree, level, entry, n_features);
-    double *parent = cure_kdtree_entry(tree, level + 1, entry / CURE_LANES, n_features);
-    bool grew = false;
-    for (size_t low = 0, high = tile; low < tile; low += CURE_LANES, high += CURE_LANES) {
-        grew |= (child[low] < parent[low]) | (child[high] > parent[high]);
-        parent[low] = child[low] < parent[low] ? child[low] : parent[low];
-        parent[high] = child[high] > parent[high] ? child[high] : parent[high];
+    const double *lows = cure_kdtree_node(tree, level, node, n_features);
+    const double *highs = level ? lows + tile : lows;
+    double *box = cure_kdtree_entry(tree, level + 1, node, n_features), floors[CURE_LANES];
+    for (size_t lane = 0; lane < CURE_LANES; lane++) {
+        floors[lane] = !level && lows[tile + lane] == CURE_VACANT ? INFINITY : -INFINITY;
     }
-    return grew;
+    for (size_t i = 0; i < tile; i += CURE_LANES) {
+        box[i] = least_of_row(lows + i, 1, floors);
+        box[tile + i] = -least_of_row(highs + i, -1, floors);
+    }
 }
 
 void cure_kdtree_enclose(cure_kdtree *tree, cure_watch *watch) {
-    size_t n_entries = tree->n_slots;
+    size_t n_nodes = cure_tiles_for(tree->n_slots);
     for (size_t level = 0; level + 1 < tree->n_levels; level++) {
-        for (size_t entry = 0; entry < n_entries && cure_spend(watch, tree->n_features); entry++) {
-            if (entry % CURE_LANES == 0) empty_entry(tree, level + 1, entry / CURE_LANES);
-            widen_parent(tree, level, entry);
+        for (size_t node = 0; node < n_nodes && cure_spend(watch, 8 * tree->n_features); node++) {
+            fit_box(tree, level, node);
         }
-        n_entries = cure_tiles_for(n_entries);
-    }
-}
-
-void cure_kdtree_widen(cure_kdtree *tree, size_t slot) {
-    for (size_t level = 0; level + 1 < tree->n_levels && widen_parent(tree, level, slot); level++) {
-        slot /= CURE_LANES;
+        n_nodes = cure_tiles_for(n_nodes);
     }
 }
 
 void cure_kdtree_free(cure_kdtree *tree) {
     for (size_t level = 0; level < tree->n_levels; level++) cure_release(tree->levels[level]);
-    cure_release(tree->contents);
-    cure_release(tree->sketches);
 }

@@ -61,32 +61,7 @@ CURE_INLINE double lanes_smallest(lanes a) {
     return _mm_cvtsd_f64(_mm_min_sd(two, _mm_unpackhi_pd(two, two)));
 }
 
-/* Kept as floats: casting them in the loop makes GCC spill a sum, which then sets the pace. */
-typedef struct {
-    __m256 front, back;
-} pairs;
-
-CURE_INLINE pairs pairs_zero(void) { return (pairs){_mm256_setzero_ps(), _mm256_setzero_ps()}; }
-
-CURE_INLINE __m256 add_squared_difference(__m256 total, __m256d a, __m256d b) {
-    __m256 difference = _mm256_sub_ps(_mm256_castpd_ps(a), _mm256_castpd_ps(b));
-    return _mm256_fmadd_ps(difference, difference, total);
-}
-
-CURE_INLINE pairs pairs_add_squared_difference(pairs total, lanes a, lanes b) {
-    return (pairs){add_squared_difference(total.front, a.front, b.front),
-                   add_squared_difference(total.back, a.back, b.back)};
-}
-
-CURE_INLINE lanes pairs_sum(pairs a) {
-    /* Shuffles stay within 128 bits, so these hold lanes 0, 1, 4, 5 and lanes 2, 3, 6, 7. */
-    __m256 low = _mm256_permute2f128_ps(a.front, a.back, 0x20);
-    __m256 high = _mm256_permute2f128_ps(a.front, a.back, 0x31);
-    __m256 sums = _mm256_add_ps(_mm256_shuffle_ps(low, high, _MM_SHUFFLE(2, 0, 2, 0)),
-                                _mm256_shuffle_ps(low, high, _MM_SHUFFLE(3, 1, 3, 1)));
-    return (lanes){_mm256_cvtps_pd(_mm256_castps256_ps128(sums)),
-                   _mm256_cvtps_pd(_mm256_extractf128_ps(sums, 1))};
-}
+#include "kernels/list_lanes.h"
 
 #define KERNELS_FOR cure_avx2_kernels
 #include "kernels/specialise.h"

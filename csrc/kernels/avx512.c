@@ -5,9 +5,9 @@
 #include <immintrin.h>
 
 #if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx512f"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx512f,popcnt"))), apply_to = function)
 #elif defined(__GNUC__)
-#pragma GCC target("avx512f")
+#pragma GCC target("avx512f,popcnt")
 #endif
 
 typedef __m512d lanes;
@@ -31,18 +31,14 @@ CURE_INLINE unsigned lanes_at_most(lanes a, lanes b) {
     return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ);
 }
 
-typedef __m512 pairs;
-
-CURE_INLINE pairs pairs_zero(void) { return _mm512_setzero_ps(); }
-
-CURE_INLINE pairs pairs_add_squared_difference(pairs total, lanes a, lanes b) {
-    __m512 difference = _mm512_sub_ps(_mm512_castpd_ps(a), _mm512_castpd_ps(b));
-    return _mm512_fmadd_ps(difference, difference, total);
-}
-
-CURE_INLINE lanes pairs_sum(pairs a) {
-    __m512 sums = _mm512_add_ps(a, _mm512_movehdup_ps(a));
-    return _mm512_cvtps_pd(_mm256_castsi256_ps(_mm512_cvtepi64_epi32(_mm512_castps_si512(sums))));
+CURE_INLINE size_t list_lanes(unsigned mask, uint32_t first, uint32_t step, uint32_t *list) {
+    __m512i steps =
+        _mm512_mullo_epi32(_mm512_set_epi32(0, 0, 0, 0, 0, 0, 0, 0, 7, 6, 5, 4, 3, 2, 1, 0),
+                           _mm512_set1_epi32((int)step));
+    __m512i all = _mm512_add_epi32(_mm512_set1_epi32((int)first), steps);
+    __m512i listed = _mm512_mask_compress_epi32(all, (__mmask16)mask, all);
+    _mm256_storeu_si256((__m256i *)(void *)list, _mm512_castsi512_si256(listed));
+    return (size_t)_mm_popcnt_u32(mask);
 }
 
 #define KERNELS_FOR cure_avx512_kernels

@@ -129,15 +129,37 @@ typedef struct {
     size_t stride;
 } box;
 
-/* Lower bounds on the gaps from the boxes of a k-d tree node to anything in `query`. */
-CURE_INLINE lanes gaps_to_box(geometry space, const double *node, box query) {
-    const double *highs = node + space.n_features * CURE_LANES;
+CURE_INLINE lanes gaps_between_boxes(geometry space, const double *lows, const double *highs,
+                                     box query) {
     lanes zero = lanes_all(0), total = zero;
     for (size_t i = 0; i < space.n_features; i++) {
-        lanes low = lanes_load(node + i * CURE_LANES), high = lanes_load(highs + i * CURE_LANES);
+        lanes low = lanes_load(lows + i * CURE_LANES), high = lanes_load(highs + i * CURE_LANES);
         lanes above = lanes_sub(low, lanes_all(query.high[i * query.stride]));
         lanes below = lanes_sub(lanes_all(query.low[i * query.stride]), high);
         total = fold(space, total, lanes_max(lanes_max(above, below), zero));
+    }
+    return total;
+}
+
+/* Lower bounds on the gaps from the points of a tile to anything in `query`. */
+CURE_INLINE lanes gaps_from_tile_to_box(geometry space, const double *tile, box query) {
+    return gaps_between_boxes(space, tile, tile, query);
+}
+
+/* The same from the boxes of a k-d tree node that is no leaf. */
+CURE_INLINE lanes gaps_to_box(geometry space, const double *node, box query) {
+    return gaps_between_boxes(space, node, node + space.n_features * CURE_LANES, query);
+}
+
+/* The same for a query that is one point. */
+CURE_INLINE lanes gaps_to_boxes(geometry space, const double *node, const double *point,
+                                size_t stride) {
+    const double *highs = node + space.n_features * CURE_LANES;
+    lanes total = lanes_all(0);
+    for (size_t i = 0; i < space.n_features; i++) {
+        lanes low = lanes_load(node + i * CURE_LANES), high = lanes_load(highs + i * CURE_LANES);
+        lanes value = lanes_all(point[i * stride]);
+        total = fold(space, total, lanes_sub(value, lanes_min(lanes_max(value, low), high)));
     }
     return total;
 }

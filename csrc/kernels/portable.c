@@ -9,7 +9,6 @@
 
 typedef double part __attribute__((vector_size(16)));
 typedef int64_t part_flags __attribute__((vector_size(16)));
-typedef float part_floats __attribute__((vector_size(16)));
 
 CURE_INLINE part choose(part_flags flags, part a, part b) {
     return (part)((flags & (part_flags)a) | (~flags & (part_flags)b));
@@ -31,23 +30,9 @@ CURE_INLINE unsigned part_at_most(part a, part b) {
     return (unsigned)(bits[0] | bits[1]);
 }
 
-CURE_INLINE part part_add_squared_difference(part total, part a, part b) {
-    part_floats difference = (part_floats)a - (part_floats)b;
-    return (part)((part_floats)total + difference * difference);
-}
-
-CURE_INLINE part part_sum_pairs(part a) {
-    part_floats floats = (part_floats)a;
-    return (part){floats[0] + floats[1], floats[2] + floats[3]};
-}
-
 #else
 
 typedef double part;
-typedef union {
-    double whole;
-    float halves[2];
-} pair;
 
 CURE_INLINE part part_all(double value) { return value; }
 CURE_INLINE part part_min(part a, part b) { return a < b ? a : b; }
@@ -56,20 +41,6 @@ CURE_INLINE part part_abs(part a) { return fabs(a); }
 CURE_INLINE double part_smallest(part a) { return a; }
 CURE_INLINE part part_select(unsigned mask, part a, part b) { return mask & 1 ? a : b; }
 CURE_INLINE unsigned part_at_most(part a, part b) { return a <= b; }
-
-CURE_INLINE part part_add_squared_difference(part total, part a, part b) {
-    pair sums = {total}, first = {a}, second = {b};
-    for (int i = 0; i < 2; i++) {
-        float difference = first.halves[i] - second.halves[i];
-        sums.halves[i] += difference * difference;
-    }
-    return sums.whole;
-}
-
-CURE_INLINE part part_sum_pairs(part a) {
-    pair floats = {a};
-    return floats.halves[0] + floats.halves[1];
-}
 
 #endif
 
@@ -122,18 +93,7 @@ CURE_INLINE double lanes_smallest(lanes a) {
     return part_smallest(smallest);
 }
 
-/* These take each lane as a pair of floats, and may round differently on each path. */
-
-typedef lanes pairs;
-
-CURE_INLINE pairs pairs_zero(void) { return lanes_all(0); }
-
-CURE_INLINE pairs pairs_add_squared_difference(pairs total, lanes a, lanes b) {
-    EACH_PART(part_add_squared_difference(total.at[i], a.at[i], b.at[i]));
-}
-
-/* The sum of a lane's two floats, as a double. */
-CURE_INLINE lanes pairs_sum(pairs a) { EACH_PART(part_sum_pairs(a.at[i])); }
+#include "kernels/list_lanes.h"
 
 #define KERNELS_FOR cure_portable_kernels
 #include "kernels/specialise.h"

@@ -1,61 +1,83 @@
-/* The live clusters, and the k-d tree over their representatives.
+/* The active set: the live clusters, and some way to find the closest among them.
  *
- * Cluster records lie in the tree's slot order, so neighbours in space are neighbours in memory.
- * A merged cluster takes one parent's slot, and both arrays are rebuilt as they empty. */
+ * There are two kinds, which give the same results: tree_set.h and matrix_set.h. Each starts with
+ * this struct, which holds what they share. */
 #ifndef CURE_ACTIVE_H
 #define CURE_ACTIVE_H
 
 #include "merge/cluster.h"
-#include "kdtree/kdtree.h"
-#include "merge/memo.h"
+#include "merge/pair.h"
 
+typedef struct cure_active_set cure_active_set;
 typedef struct cure_merge_kernels cure_merge_kernels;
 
-/* Working memory for one thread. */
 typedef struct {
-    double *representatives, *sketches; /* Those of the cluster that is searching, in tiles. */
-    double *tile;
-    size_t n_leaves_visited;
-} cure_scratch;
+    /* As cure_merger_prepare. The last stage fills `pairs`, one for each starting cluster. */
+    size_t n_stages;
+    cure_status (*prepare)(cure_active_set *active, size_t stage, size_t share, size_t n_shares,
+                           cure_pair *pairs, cure_watch *watch);
+    /* Gives `cluster` the members and mean of both, the id `n_ids`, and its scattered points. */
+    cure_status (*absorb)(cure_active_set *active, cure_cluster *cluster, cure_cluster *other,
+                          cure_watch *watch);
+    /* Pairs a cluster with the closest older one; of equally close ones, the oldest. Or, if all are
+     * well beyond `gap`, it may give a lower bound, which is above `gap`. */
+    cure_pair (*find_closest)(cure_active_set *active, const cure_cluster *cluster, double gap,
+                              cure_watch *watch);
+    /* Does any upkeep that is due, which may move the records. May be NULL. */
+    cure_status (*maintain)(cure_active_set *active, cure_watch *watch);
+    /* Warms the cache for `count` pairs that are likely to come up next, in that order. May be
+     * NULL. */
+    void (*prefetch)(const cure_active_set *active, const cure_item *upcoming, size_t count);
+    void (*copy_members)(const cure_active_set *active, const cure_cluster *cluster,
+                         double *points);
+    /* Frees what the kind has added to the struct below. */
+    void (*release)(cure_active_set *active);
+} cure_active_kind;
 
-typedef struct {
+struct cure_active_set {
+    const cure_active_kind *kind;
+    const cure_merge_kernels *kernels;
+    cure_vector_path path;
+    cure_strategy strategy;
     cure_space space;
     cure_rules rules;
-    const cure_merge_kernels *kernels;
+    bool wants_lists; /* It starts from points, each of which would have to scan all others. */
     size_t n_live, n_members, n_ids;
-    int32_t *slot_of; /* By id; CURE_NONE once the cluster has merged. */
     char *records;
-    size_t record_bytes;
-    cure_kdtree tree;
-    cure_pool pool;
-    double *member_gaps; /* For picking scattered points: one for each member of any cluster. */
-    cure_scratch scratch;
-    cure_memos memos;
-} cure_active_set;
+    size_t n_records, record_bytes;
+    int32_t *record_of; /* By id; CURE_NONE once the cluster has merged. */
+};
 
-static inline cure_cluster *cure_in_slot(const cure_active_set *active, size_t slot) {
-    return (cure_cluster *)(void *)(active->records + slot * active->record_bytes);
+static inline cure_cluster *cure_in_record(const cure_active_set *active, size_t record) {
+    return (cure_cluster *)(void *)(active->records + record * active->record_bytes);
 }
 
-/* NULL if the cluster has merged. */
+static inline bool cure_is_live(const cure_active_set *active, int32_t id) {
+    return id != CURE_NONE && active->record_of[id] != CURE_NONE;
+}
+
 static inline cure_cluster *cure_with_id(const cure_active_set *active, int32_t id) {
-    int32_t slot = active->slot_of[id];
-    return slot == CURE_NONE ? NULL : cure_in_slot(active, (size_t)slot);
+    return cure_in_record(active, (size_t)active->record_of[id]);
 }
 
-/* The set starts zeroed but for its space, rules and kernels. Free it whatever the status. */
-cure_status cure_active_start(cure_active_set *active, const cure_clusters *clusters,
-                              cure_watch *watch);
+/* Allocates a zeroed set of `bytes` bytes and fills in this struct, but for the records.
+ * Free it whatever the status. */
+cure_status cure_active_allocate(cure_active_set **active, size_t bytes,
+                                 const cure_active_kind *kind, const cure_problem *problem);
 
-/* Replaces two clusters by their union, with the next id. Other clusters may change slots. */
-cure_status cure_active_merge(cure_active_set *active, int32_t first_id, int32_t second_id,
-                              cure_watch *watch);
+/* Puts a starting cluster in the next record, as a point at its mean. */
+cure_cluster *cure_active_add(cure_active_set *active, const cure_clusters *clusters, size_t id);
+
+/* Whether a starting cluster is just its mean. With c = 1, a lone member need not be. */
+bool cure_is_point(const double *mean, const double *members, size_t n_members, size_t n_features);
+
+/* Replaces two clusters by their union, with the next id. */
+cure_status cure_active_merge(cure_active_set *active, cure_pair pair, cure_watch *watch);
+
+/* Drops the vacant records, keeping the order of the others. */
+void cure_active_compact(cure_active_set *active);
 
 void cure_active_read(const cure_active_set *active, cure_clusters *clusters);
 void cure_active_free(cure_active_set *active);
-
-/* Free it whatever the status. */
-cure_status cure_scratch_allocate(cure_scratch *scratch, const cure_active_set *active);
-void cure_scratch_free(cure_scratch *scratch);
 
 #endif

@@ -15,19 +15,37 @@ typedef struct {
     double *members; /* Each cluster's in turn. */
 } cure_clusters;
 
+/* Ways to find the closest cluster. All give the same merges. CURE_CHOOSE takes the one that is
+ * likely to be fastest; the others are for tests, and yield where the problem does not allow them.
+ */
+typedef enum { CURE_CHOOSE, CURE_DESCEND, CURE_SCAN, CURE_MATRIX } cure_strategy;
+
+typedef struct {
+    cure_space space;
+    cure_rules rules;
+    cure_vector_path path;
+    cure_strategy strategy;
+    size_t spare_bytes; /* For a matrix. All other memory is linear in the members. */
+    cure_clusters clusters;
+} cure_problem;
+
+/* Writes each cluster's representatives in turn: one for each member, up to the rules' number. */
+cure_status cure_represent(const cure_problem *problem, double *representatives, cure_watch *watch);
+
 typedef struct cure_merger cure_merger;
 
-cure_status cure_merger_start(cure_merger **merger, cure_space space, cure_rules rules,
-                              cure_vector_path path, const cure_clusters *clusters,
-                              cure_watch *watch);
+/* If the clusters are points, their means must outlive the merger. */
+cure_status cure_merger_start(cure_merger **merger, const cure_problem *problem, cure_watch *watch);
 
-/* Finds the closest neighbours of one of `n_shares` shares of the starting clusters.
- * Every share must be done before the first advance. Different shares may run concurrently. */
-cure_status cure_merger_prepare(cure_merger *merger, size_t share, size_t n_shares,
+/* Does one of `n_shares` shares of one stage of the work that comes before any advance or read.
+ * The stages go in order, and the shares of one stage may run concurrently. */
+size_t cure_merger_n_stages(const cure_merger *merger);
+cure_status cure_merger_prepare(cure_merger *merger, size_t stage, size_t share, size_t n_shares,
                                 cure_watch *watch);
 
-/* Instead of preparing a merger that starts from points, lends it their lists for its life. They
- * spare it most searches, and serve any number of mergers. */
+/* A merger that wants its starting points' lists is faster if, instead of being prepared, it is
+ * lent them for its life. */
+bool cure_merger_wants_lists(const cure_merger *merger);
 void cure_merger_borrow(cure_merger *merger, const cure_lists *lists);
 
 /* Merges until `n_clusters` are left or the closest pair's gap is above `max_gap`.
@@ -46,10 +64,8 @@ void cure_merger_read(const cure_merger *merger, cure_clusters *clusters);
 void cure_merger_free(cure_merger *merger);
 
 /* Labels the clusters left by `n_merges` well-formed merges of `n_leaves` leaves, oldest first.
- * `undone` is NULL, or flags merges to leave out along with all that build on them.
- * `labels` has room for every node, n_leaves + n_merges; those left out get a negative label. */
-void cure_label_nodes(const double *merges, size_t n_merges, size_t n_leaves, const uint8_t *undone,
-                      int32_t *labels);
+ * `labels` has room for every node, n_leaves + n_merges. */
+void cure_label_nodes(const double *merges, size_t n_merges, size_t n_leaves, int32_t *labels);
 
 /* The merges of some of the leaves, in a numbering of their own. `nodes` translates it: it starts
  * with the leaves' rising numbers, or -1 for whole clusters to leave out, and has room for the

@@ -1,23 +1,19 @@
 /* One cluster: a size, a mean and its members.
  *
  * Invariant: the first min(c, n_members) members are the scattered points, and if there are more
- * members than that, they stand in the order in which they were picked. Representatives are not
- * stored: shrinking a tile of scattered points costs less than fetching a second tile would. */
+ * members than that, they stand in the order in which they were picked. */
 #ifndef CURE_CLUSTER_H
 #define CURE_CLUSTER_H
 
 #include "cure.h"
-#include "support/allocation.h"
-#include "kdtree/tile.h"
 
 enum { CURE_NONE = -1 };
 
 typedef struct {
-    double gap;      /* To `closest`. */
-    int32_t closest; /* The id that its last search or its list gave; it may be gone. */
-    int32_t id;      /* Rises with time. CURE_NONE marks a vacant slot. */
+    int32_t id; /* Rises with time. CURE_NONE marks a vacant record. */
     uint32_t size, n_members;
-    double *members; /* Tiles, spare lanes holding finite values. NULL for one member: the mean. */
+    int32_t place; /* Each kind of active set has its own use for this and for `members`. */
+    void *members;
     double mean[];
 } cure_cluster;
 
@@ -26,20 +22,22 @@ static inline size_t cure_count_scattered(const cure_cluster *cluster, const cur
     return n_members < rules->n_representatives ? n_members : rules->n_representatives;
 }
 
-/* In these, the pool's unit is one tile. Those that return bool fail only for lack of memory. */
+static inline double cure_shrink(double value, double mean, double shrink) {
+    return value + shrink * (mean - value);
+}
 
-/* Gives a cluster without members the row-major `points`. */
-bool cure_cluster_fill(cure_cluster *cluster, const double *points, size_t n_points,
-                       size_t n_features, cure_pool *pool);
-
-/* Takes over the size, mean and members of `other`, which is left without members. */
-bool cure_cluster_absorb(cure_cluster *cluster, cure_cluster *other, size_t n_features,
-                         cure_pool *pool);
-
-/* Keeps the first `n_members`. */
-bool cure_cluster_truncate(cure_cluster *cluster, size_t n_members, cure_pool *pool);
-
-void cure_cluster_copy_members(const cure_cluster *cluster, size_t n_features, double *points);
-void cure_cluster_release(cure_cluster *cluster, cure_pool *pool);
+/* Gives `cluster` the size and mean of both. Moving from the older mean, not summing, keeps a
+ * constant column exactly constant. */
+static inline void cure_pool_means(cure_cluster *cluster, const cure_cluster *other,
+                                   size_t n_features) {
+    const cure_cluster *older = cluster->id < other->id ? cluster : other;
+    const cure_cluster *younger = cluster->id < other->id ? other : cluster;
+    uint32_t size = older->size + younger->size;
+    double share = (double)younger->size / size;
+    for (size_t i = 0; i < n_features; i++) {
+        cluster->mean[i] = older->mean[i] + share * (younger->mean[i] - older->mean[i]);
+    }
+    cluster->size = size;
+}
 
 #endif

@@ -1,26 +1,18 @@
 #include "cure.h"
 
-enum { ROOT = 0, CHILD = -1, UNDONE = -2 };
+enum { ROOT = 0, CHILD = -1 };
 
-void cure_label_nodes(const double *merges, size_t n_merges, size_t n_leaves, const uint8_t *undone,
-                      int32_t *labels) {
+void cure_label_nodes(const double *merges, size_t n_merges, size_t n_leaves, int32_t *labels) {
     size_t n_nodes = n_leaves + n_merges;
     for (size_t node = 0; node < n_nodes; node++) labels[node] = ROOT;
     for (size_t i = 0; i < n_merges; i++) {
-        int32_t *older = &labels[(size_t)merges[4 * i]],
-                *younger = &labels[(size_t)merges[4 * i + 1]];
-        if ((undone && undone[i]) || *older == UNDONE || *younger == UNDONE) {
-            labels[n_leaves + i] = UNDONE;
-        } else {
-            *older = *younger = CHILD;
-        }
+        labels[(size_t)merges[4 * i]] = labels[(size_t)merges[4 * i + 1]] = CHILD;
     }
     int32_t n_roots = 0;
     for (size_t node = 0; node < n_nodes; node++) {
         if (labels[node] == ROOT) labels[node] = n_roots++;
     }
     for (size_t i = n_merges; i-- > 0;) {
-        if (labels[n_leaves + i] == UNDONE) continue;
         labels[(size_t)merges[4 * i]] = labels[(size_t)merges[4 * i + 1]] = labels[n_leaves + i];
     }
 }

@@ -1,10 +1,8 @@
-/* The priority queue of pairs: each live cluster with the closest cluster that it found.
+/* The priority queue of pairs, ordered by gap and then by the younger id, which no two share.
  *
- * Pairs are ordered by gap, then by the younger id, then by the older: the tie rule. With the older
- * id first, every cluster tied for the oldest would have to search again each time that one merged.
  * One heap of a million pairs would miss the cache on every pop, so they are served in bands.
  * Invariant: every pair up to `limit` is in the sorted `band`, or, if it was found since the band
- * was cut, in the heap. Later pairs wait in their clusters' records for a later band. */
+ * was cut, in the heap. Later pairs are `waiting`, in no order. */
 #ifndef CURE_QUEUE_H
 #define CURE_QUEUE_H
 
@@ -12,23 +10,22 @@
 #include "support/heap.h"
 
 typedef struct {
-    int32_t older, younger;
-} cure_pair;
-
-typedef struct {
     cure_item *band;
     size_t next, end;
     cure_heap heap;
     cure_item limit;
+    cure_pair *waiting;
+    size_t n_waiting;
 } cure_queue;
 
-/* The queue starts zeroed. Free it whatever the status. */
-cure_status cure_queue_allocate(cure_queue *queue, size_t n_clusters);
+/* The queue starts zeroed. Free it whatever the status. The caller then fills `waiting`. */
+cure_status cure_queue_allocate(cure_queue *queue, size_t n_pairs);
 
-/* Removes the first pair. The set has at least two clusters, and at most one push may follow. */
+/* Removes the first pair, skipping some of those whose younger cluster has merged.
+ * At most one push may follow. */
 cure_pair cure_queue_pop(cure_queue *queue, const cure_active_set *active, cure_watch *watch);
 
-void cure_queue_push(cure_queue *queue, const cure_cluster *cluster);
+void cure_queue_push(cure_queue *queue, cure_pair pair);
 void cure_queue_free(cure_queue *queue);
 
 #endif

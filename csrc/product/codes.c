@@ -80,8 +80,8 @@ float *cure_allocate_offsets(size_t n_features) {
     return cure_allocate(cure_round_up(n_features, FEATURE_STEP), sizeof(float));
 }
 
-static void copy_to_column(cure_frame *frame, const cure_codes *row, cure_codes *columns,
-                           size_t column) {
+void cure_copy_to_column(cure_frame *frame, const cure_codes *row, cure_codes *columns,
+                         size_t column) {
     int16_t *code = cure_code_at(columns, column);
     for (size_t i = 0, n_pairs = columns->n_pairs; i < n_pairs; i++) {
         memcpy(code + i * 2 * CURE_PANEL, row->values + 2 * i, 2 * sizeof *code);
@@ -113,7 +113,7 @@ cure_status cure_encode_columns(cure_frame *frame, cure_codes *columns, cure_vec
     for (size_t i = 0; has_memory && i < n_points && cure_spend(watch, 32 + n_features); i++) {
         const double *point = points + (order ? (size_t)order[i] : i) * n_features;
         frame->kernels->encode(frame, (cure_row){.values = point, .scale = 1}, offsets, &row, 0);
-        copy_to_column(frame, &row, columns, i);
+        cure_copy_to_column(frame, &row, columns, i);
     }
     cure_codes_free(&row);
     cure_release(offsets);

@@ -86,6 +86,10 @@ cure_status cure_encode_columns(cure_frame *frame, cure_codes *columns, cure_vec
                                 const double *points, const int32_t *order, size_t n_points,
                                 size_t n_features, cure_watch *watch);
 
+/* Sets a column to the first of some rows. */
+void cure_copy_to_column(cure_frame *frame, const cure_codes *row, cure_codes *columns,
+                         size_t column);
+
 /* Room for codes that serve only as rows. They must be freed whatever the status. */
 cure_status cure_allocate_rows(cure_codes *rows, size_t n_rows, size_t n_features);
 float *cure_allocate_offsets(size_t n_features);

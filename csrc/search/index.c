@@ -14,7 +14,7 @@ static cure_status fill(cure_index *index, const double *points, size_t n_points
     cure_kdtree_arrange(items, n_points, points, n_features, n_features, watch);
     for (size_t slot = 0; slot < n_points && cure_spend(watch, 16 + 8 * n_features); slot++) {
         const double *point = points + items[slot].tag * n_features;
-        cure_kdtree_set(&index->tree, slot, point, point, 1);
+        cure_kdtree_put(&index->tree, slot, point, 1, (int32_t)items[slot].tag, n_features);
         index->point_in_slot[slot] = (int32_t)items[slot].tag;
     }
     cure_release(items);
@@ -30,7 +30,7 @@ cure_status cure_index_build(cure_index **index, cure_space space, cure_vector_p
                            .kernels = cure_kernels_for(path, space)->search,
                            .point_in_slot = cure_allocate(n_points, sizeof(int32_t))};
     if (!(*index)->point_in_slot) return CURE_NO_MEMORY;
-    cure_status status = cure_kdtree_allocate(&(*index)->tree, n_points, space);
+    cure_status status = cure_kdtree_allocate(&(*index)->tree, n_points, space.n_features);
     return status == CURE_OK ? fill(*index, points, n_points, watch) : status;
 }
 

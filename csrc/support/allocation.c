@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #if defined(_WIN32) || defined(__linux__)
 #include <malloc.h>
@@ -12,7 +13,8 @@
 #include <sys/mman.h>
 #endif
 
-enum { HUGE_PAGE = 2 << 20, FIRST_SLAB = 16 << 10, LARGEST_SLAB = 4 * HUGE_PAGE };
+enum { LARGEST_PAGE = 64 << 10, HUGE_PAGE = 2 << 20 }; /* The first is of the ordinary kind. */
+enum { FIRST_SLAB = 16 << 10, LARGEST_SLAB = 4 * HUGE_PAGE };
 
 void *cure_allocate(size_t count, size_t item_bytes) {
     if (count > SIZE_MAX / 2 / item_bytes) return NULL;
@@ -39,8 +41,8 @@ void cure_release(void *memory) {
 #ifdef __linux__
     /* Or malloc would keep large blocks for the thread that freed them, which may have ended.
      * They start on a huge page. */
-    size_t n_huge_pages = malloc_usable_size(memory) / HUGE_PAGE;
-    if (n_huge_pages) madvise(memory, n_huge_pages * HUGE_PAGE, MADV_DONTNEED);
+    size_t bytes = malloc_usable_size(memory) / LARGEST_PAGE * LARGEST_PAGE;
+    if (bytes >= HUGE_PAGE) madvise(memory, bytes, MADV_DONTNEED);
 #endif
     free(memory);
 #endif
@@ -62,7 +64,14 @@ static void *carve(cure_pool *pool, size_t bytes) {
     return pool->slab + pool->slab_used - bytes;
 }
 
-void *cure_pool_take(cure_pool *pool, unsigned order) {
+/* A block has room for 2^order units. */
+static unsigned order_for(size_t n_units) {
+    unsigned order = 0;
+    while ((size_t)1 << order < n_units) order++;
+    return order;
+}
+
+static void *take(cure_pool *pool, unsigned order) {
     if (order >= CURE_POOLED_ORDERS) return cure_allocate((size_t)1 << order, pool->unit_bytes);
     void *block = pool->recycled[order];
     if (!block) return carve(pool, pool->unit_bytes << order);
@@ -70,13 +79,26 @@ void *cure_pool_take(cure_pool *pool, unsigned order) {
     return block;
 }
 
-void cure_pool_return(cure_pool *pool, void *block, unsigned order) {
+bool cure_pool_resize(cure_pool *pool, void **block, size_t n_held, size_t n_units) {
+    if (*block && (n_held == n_units || order_for(n_held) == order_for(n_units))) return true;
+    void *resized = take(pool, order_for(n_units));
+    if (!resized) return false;
+    if (*block) memcpy(resized, *block, (n_held < n_units ? n_held : n_units) * pool->unit_bytes);
+    cure_pool_return(pool, block, n_held);
+    *block = resized;
+    return true;
+}
+
+void cure_pool_return(cure_pool *pool, void **block, size_t n_held) {
+    if (!*block) return;
+    unsigned order = order_for(n_held);
     if (order >= CURE_POOLED_ORDERS) {
-        cure_release(block);
-        return;
+        cure_release(*block);
+    } else {
+        *(void **)*block = pool->recycled[order];
+        pool->recycled[order] = *block;
     }
-    *(void **)block = pool->recycled[order];
-    pool->recycled[order] = block;
+    *block = NULL;
 }
 
 void cure_pool_free(cure_pool *pool) {

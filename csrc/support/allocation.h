@@ -2,6 +2,7 @@
 #ifndef CURE_ALLOCATION_H
 #define CURE_ALLOCATION_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { CURE_CACHE_LINE = 64 };
@@ -10,8 +11,9 @@ enum { CURE_CACHE_LINE = 64 };
 void *cure_allocate(size_t count, size_t item_bytes);
 void cure_release(void *memory);
 
-/* Hands out blocks of 2^order units. A merge takes one block and returns up to two, so small
- * blocks are recycled here at a fraction of malloc's cost. Start from {unit_bytes}. */
+/* Hands out blocks of whole units. Their room doubles, so one that grows by a unit at a time is
+ * rarely copied. A merge takes one block and returns up to two, so those of up to four units are
+ * recycled here at a fraction of malloc's cost. Start from {unit_bytes}. */
 enum { CURE_POOLED_ORDERS = 3 };
 typedef struct {
     size_t unit_bytes; /* A multiple of the cache line. */
@@ -20,10 +22,13 @@ typedef struct {
     size_t slab_bytes, slab_used;
 } cure_pool;
 
-void *cure_pool_take(cure_pool *pool, unsigned order);
-void cure_pool_return(cure_pool *pool, void *block, unsigned order);
+/* Makes a block that holds `n_held` units, or is NULL, hold `n_units`. False for lack of memory. */
+bool cure_pool_resize(cure_pool *pool, void **block, size_t n_held, size_t n_units);
 
-/* Blocks of order CURE_POOLED_ORDERS and above must have been returned. */
+/* Takes back a block, if it is not NULL, and makes it so. */
+void cure_pool_return(cure_pool *pool, void **block, size_t n_held);
+
+/* Blocks of more than four units must have been returned. */
 void cure_pool_free(cure_pool *pool);
 
 #endif

@@ -14,7 +14,8 @@ from cure.space.neighbors import find_nearest, list_neighbors
 from cure.space.points import Points
 from cure.support.execution import Execution
 from cure.support.types import Floats, Labels
-from cure.tree.labels import gather_clusters, order_by_label, shrunk_representatives
+from cure.tree.labels import gather_clusters, order_by_label
+from cure.tree.merging import shrunk_representatives
 
 _MOST_GROUPS = 32  # As many points as one list of neighbours can compare.
 _POINTS_PER_COMPONENT = 16  # Those that stand for it, to measure its gaps.

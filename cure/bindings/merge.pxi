@@ -11,6 +11,15 @@ cdef extern from "cure.h" nogil:
         double *means
         int32_t *n_members
         double *members
+    ctypedef enum cure_strategy:
+        CURE_CHOOSE
+    ctypedef struct cure_problem:
+        cure_space space
+        cure_rules rules
+        cure_vector_path path
+        cure_strategy strategy
+        size_t spare_bytes
+        cure_clusters clusters
     ctypedef struct cure_part:
         const double *merges
         size_t n_leaves, n_merges
@@ -20,29 +29,36 @@ cdef extern from "cure.h" nogil:
 
     cure_status cure_interleave(cure_part *, size_t, size_t, double *, size_t *, cure_watch *)
 
-    cure_status cure_merger_start(cure_merger **, cure_space, cure_rules, cure_vector_path,
-                                  const cure_clusters *, cure_watch *)
-    cure_status cure_merger_prepare(cure_merger *, size_t, size_t, cure_watch *)
+    cure_status cure_represent(const cure_problem *, double *, cure_watch *)
+    cure_status cure_merger_start(cure_merger **, const cure_problem *, cure_watch *)
+    size_t cure_merger_n_stages(const cure_merger *)
+    cure_status cure_merger_prepare(cure_merger *, size_t, size_t, size_t, cure_watch *)
+    bool cure_merger_wants_lists(const cure_merger *)
     void cure_merger_borrow(cure_merger *, const cure_lists *)
     cure_status cure_merger_advance(cure_merger *, size_t, double, double *, cure_watch *)
     size_t cure_merger_n_clusters(const cure_merger *)
     size_t cure_merger_n_members(const cure_merger *)
     void cure_merger_read(const cure_merger *, cure_clusters *)
     void cure_merger_free(cure_merger *)
-    void cure_label_nodes(const double *, size_t, size_t, const uint8_t *, int32_t *)
+    void cure_label_nodes(const double *, size_t, size_t, int32_t *)
 
 
-def label_leaves(const double[:, ::1] merges, size_t n_leaves, const uint8_t[::1] undone=None):
+STRATEGIES = ("choose", "descend", "scan", "matrix")
+
+cdef cure_strategy strategy = CURE_CHOOSE
+
+
+def use_strategy(name):
+    global strategy
+    strategy = <cure_strategy><int>STRATEGIES.index(name)
+
+
+def label_leaves(const double[:, ::1] merges, size_t n_leaves):
     labels = np.empty(n_leaves + len(merges), np.int32)
     cdef int32_t[::1] view = labels
-    cdef const double *first_merge = NULL
-    cdef const uint8_t *flags = NULL
-    if len(merges):
-        first_merge = &merges[0, 0]
-        if undone is not None:
-            flags = &undone[0]
+    cdef const double *first_merge = &merges[0, 0] if len(merges) else NULL
     with nogil:
-        cure_label_nodes(first_merge, merges.shape[0], n_leaves, flags, &view[0])
+        cure_label_nodes(first_merge, merges.shape[0], n_leaves, &view[0])
     return labels[:n_leaves]
 
 
@@ -76,33 +92,58 @@ cdef cure_clusters view_clusters(const int32_t[::1] sizes, const double[:, ::1] 
     return view
 
 
+cdef cure_problem view_problem(clusters, rules, size_t spare_bytes):
+    return cure_problem(
+        cure_space(clusters.means.shape[1], rules.p),
+        cure_rules(rules.n_representatives, rules.shrink, rules.scatter_from == "members"),
+        vector_path,
+        strategy,
+        spare_bytes,
+        view_clusters(clusters.sizes, clusters.means, clusters.n_members, clusters.members),
+    )
+
+
+def represent(clusters, rules):
+    cdef cure_problem problem = view_problem(clusters, rules, 0)
+    counts = np.minimum(clusters.n_members, min(rules.n_representatives, len(clusters.members)))
+    representatives = np.empty((counts.sum(), problem.space.n_features))
+    cdef double[:, ::1] view = representatives
+    cdef Watch watch = Watch()
+    with nogil:
+        status = cure_represent(&problem, &view[0, 0], &watch.state)
+    watch.check(status)
+    return representatives, counts
+
+
 cdef class Merger:
     cdef cure_merger *merger
-    cdef size_t n_features
-    cdef object all_merges, lists
+    cdef object all_merges, means, lists  # The core may go on reading all three.
 
-    def __cinit__(self, clusters, rules):
-        cdef cure_clusters view = view_clusters(clusters.sizes, clusters.means, clusters.n_members,
-                                                clusters.members)
-        self.n_features = clusters.means.shape[1]
-        self.all_merges = np.empty((view.count, 4))
-        cdef cure_space space = cure_space(self.n_features, rules.p)
-        cdef cure_rules core_rules = cure_rules(rules.n_representatives, rules.shrink,
-                                                rules.scatter_from == "members")
+    def __cinit__(self, clusters, rules, size_t spare_bytes):
+        cdef cure_problem problem = view_problem(clusters, rules, spare_bytes)
+        self.means = clusters.means
+        self.all_merges = np.empty((len(clusters), 4))
         cdef Watch watch = Watch()
         with nogil:
-            status = cure_merger_start(&self.merger, space, core_rules, vector_path, &view,
-                                       &watch.state)
+            status = cure_merger_start(&self.merger, &problem, &watch.state)
         watch.check(status)
 
     def __dealloc__(self):
         cure_merger_free(self.merger)
 
-    def prepare(self, size_t share, size_t n_shares):
+    @property
+    def n_stages(self):
+        return cure_merger_n_stages(self.merger)
+
+    def prepare(self, size_t stage, size_t n_shares, size_t share):
         cdef Watch watch = Watch()
         with nogil:
-            status = cure_merger_prepare(self.merger, share, n_shares, &watch.state)
+            status = cure_merger_prepare(self.merger, stage, share, n_shares, &watch.state)
         watch.check(status)
+
+    @property
+    def wants_lists(self):
+        return cure_merger_wants_lists(self.merger)
 
     def borrow(self, lists):
         cdef cure_lists view = view_lists(lists)
@@ -122,8 +163,8 @@ cdef class Merger:
     def read(self):
         count = cure_merger_n_clusters(self.merger)
         sizes, n_members = np.empty(count, np.int32), np.empty(count, np.int32)
-        means = np.empty((count, self.n_features))
-        members = np.empty((cure_merger_n_members(self.merger), self.n_features))
+        means = np.empty((count, self.means.shape[1]))
+        members = np.empty((cure_merger_n_members(self.merger), self.means.shape[1]))
         cdef cure_clusters view = view_clusters(sizes, means, n_members, members)
         with nogil:
             cure_merger_read(self.merger, &view)

@@ -12,7 +12,8 @@ from cure.space.points import Points
 from cure.support.execution import Execution
 from cure.support.types import Floats, Labels
 from cure.tree.clustering import Clustering
-from cure.tree.labels import cluster_means, gather_clusters, shrunk_representatives, size_ranks
+from cure.tree.labels import cluster_means, gather_clusters, size_ranks
+from cure.tree.merging import shrunk_representatives
 
 _FEWEST_ADDED = 32
 

@@ -60,4 +60,9 @@ def merge_rows(points: Points, merges: Floats) -> Floats:
     ends = np.concatenate([repeats, nodes[merges[:, :2].astype(np.intp)]], dtype=np.int32)
     whole = _core.join(ends, np.ones(n_rows))
     whole[:, 2] = np.append(np.zeros(n_repeats), merges[:, 2])
+    # A point keeps its age and its side, though its repeats have given it a higher number.
+    tops = np.where(is_repeat, n_rows - 1 + np.cumsum(is_repeat), rows)
+    nodes[: len(points)] = tops[np.append(~is_repeat[1:], True)]
+    repeats[:, 0] = tops[:-1][is_repeat[1:]]
+    whole[:, :2] = np.concatenate([repeats, nodes[merges[:, :2].astype(np.intp)]])
     return whole

@@ -13,7 +13,6 @@ from typing import Self
 import numpy as np
 
 from cure.settings import Rules
-from cure.space.neighbors import NeighborLists
 from cure.space.points import Points
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Indices, Mask
@@ -28,8 +27,8 @@ class Forest:
     roots: Indices  # The node of each of `clusters`.
 
     @classmethod
-    def of_points(cls, points: Points, lists: NeighborLists | None = None) -> Self:
-        clusters = Clusters.of_points(points.coordinates, points.weights, lists)
+    def of_points(cls, points: Points) -> Self:
+        clusters = Clusters.of_points(points.coordinates, points.weights)
         return cls(len(points), np.empty((0, 4)), clusters, np.arange(len(points)))
 
     @classmethod

@@ -1,11 +1,8 @@
 """Flat clusters, given as a label for each point. -1 is no cluster."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from cure import _core
-from cure.settings import Rules
 from cure.space.points import Points
 from cure.support.types import Floats, Indices, Labels
 from cure.tree.merging import Clusters
@@ -62,12 +59,3 @@ def size_ranks(labels: Labels, weights: Labels) -> Labels:
 def rank_by_size(labels: Labels, weights: Labels) -> Labels:
     """Renumber the clusters by their size ranks. -1 stays."""
     return np.append(size_ranks(labels, weights), np.int32(-1))[labels]
-
-
-def shrunk_representatives(clusters: Clusters, rules: Rules) -> tuple[Floats, Labels]:
-    only_scattered = replace(rules, scatter_from="representatives")
-    _, means, counts, scattered = _core.Merger(clusters, only_scattered).read()
-    owners = np.arange(len(clusters), dtype=np.int32).repeat(counts)
-    shrunk = scattered + rules.shrink * (means[owners] - scattered)
-    distinct = _core.group_rows(shrunk)[1]
-    return shrunk[distinct], owners[distinct]

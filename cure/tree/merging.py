@@ -3,20 +3,23 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from cure import _core
 from cure.settings import Rules
-from cure.space.neighbors import NeighborLists, list_neighbors
+from cure.space.neighbors import list_neighbors
 from cure.space.points import Points
 from cure.support.execution import SERIAL, Execution
+from cure.support.machine import measure_free_memory
 from cure.support.types import Floats, Indices, Labels
 
 _PROGRESS_STEPS = 100
-_FEWEST_FEATURES_FOR_LISTS = 4  # In fewer, searching again costs less than keeping lists.
-_LONGEST_LIST = 8
+_LIST_LENGTH = 8
+_FEWEST_VALUES_TO_ASK = 1 << 17  # Asking how much memory is free would slow smaller runs down.
+_ASSUMED_SPARE_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,10 @@ class Clusters:
     means: Floats
     n_members: Labels  # How many distinct points each one still remembers.
     members: Floats  # Each cluster's in turn.
-    lists: NeighborLists | None = None  # If the clusters are points, and these are known.
 
     @classmethod
-    def of_points(
-        cls, coordinates: Floats, weights: Labels, lists: NeighborLists | None = None
-    ) -> Self:
-        return cls(weights, coordinates, np.ones(len(weights), np.int32), coordinates, lists)
+    def of_points(cls, coordinates: Floats, weights: Labels) -> Self:
+        return cls(weights, coordinates, np.ones(len(weights), np.int32), coordinates)
 
     @classmethod
     def of_some_points(cls, points: Points, leaves: Indices) -> Self:
@@ -54,7 +54,9 @@ class Clusters:
     def take(self, order: Indices) -> "Clusters":
         n_members = self.n_members[order]
         moves = np.cumsum(self.n_members)[order] - np.cumsum(n_members)
-        members = self.members.take(np.arange(n_members.sum()) + moves.repeat(n_members), axis=0)
+        sources = moves.repeat(n_members)
+        sources += np.arange(len(sources), dtype=np.int32)
+        members = self.members.take(sources, axis=0)
         return Clusters(self.sizes[order], self.means.take(order, axis=0), n_members, members)
 
 
@@ -70,11 +72,10 @@ def agglomerate(
     Return the merges, as rows of a linkage matrix over `clusters` with gaps for heights, and a
     function that gives the clusters that are left.
     """
-    merger = _core.Merger(clusters, rules)
     n_merges = max(0, len(clusters) - n_clusters)
     merges = np.empty((0, 4))
     with execution.progress("merging", n_merges, "merges") as add_progress:
-        _prepare(merger, clusters, rules.p, execution)
+        merger = _start(clusters, rules, execution)
         n_steps = _PROGRESS_STEPS if execution.verbose else 1
         for step in range(1, n_steps + 1):
             n_done = len(merges)
@@ -83,25 +84,28 @@ def agglomerate(
     return merges, lambda: Clusters(*merger.read())
 
 
-def agglomerate_in_stages(
-    clusters: Clusters, rules: Rules, max_gaps: Sequence[float]
-) -> list[tuple[Floats, Clusters]]:
-    """Give the merges so far and the clusters that are left at each of some rising gaps."""
-    merger = _core.Merger(clusters, rules)
-    _prepare(merger, clusters, rules.p, SERIAL)
-    del clusters  # The core has its own copy.
-    return [(merger.advance(1, max_gap), Clusters(*merger.read())) for max_gap in max_gaps]
+def shrunk_representatives(clusters: Clusters, rules: Rules) -> tuple[Floats, Labels]:
+    """Return the distinct representatives, and the first cluster that has each."""
+    points, counts = _core.represent(clusters, rules)
+    owners = np.arange(len(clusters), dtype=np.int32).repeat(counts)
+    distinct = _core.group_rows(points)[1]
+    return points[distinct], owners[distinct]
 
 
-def _prepare(merger: _core.Merger, clusters: Clusters, p: float, execution: Execution) -> None:
+def _start(clusters: Clusters, rules: Rules, execution: Execution) -> _core.Merger:
     """Give each cluster its closest one, which unlike merging can use several threads."""
-    n_features = clusters.means.shape[1]
-    is_wide = len(clusters) > 1 and n_features >= _FEWEST_FEATURES_FOR_LISTS
-    if clusters.lists:
-        merger.borrow(clusters.lists)
-    elif is_wide and np.array_equal(clusters.members, clusters.means):
-        length = min(_LONGEST_LIST, n_features // 2)
-        merger.borrow(list_neighbors(clusters.means, length, p, execution))
-    else:
-        n_shares = execution.count_shares(clusters.members.size)
-        execution.map(lambda share: merger.prepare(share, n_shares), range(n_shares))
+    merger = _core.Merger(clusters, rules, _find_spare_bytes(clusters))
+    if merger.wants_lists:
+        merger.borrow(list_neighbors(clusters.means, _LIST_LENGTH, rules.p, execution))
+        return merger
+    n_shares = execution.count_shares(clusters.members.size)
+    for stage in range(merger.n_stages):
+        execution.map(partial(merger.prepare, stage, n_shares), range(n_shares))
+    return merger
+
+
+def _find_spare_bytes(clusters: Clusters) -> int:
+    """In many dimensions, a matrix of all gaps saves most of the time, if there is room for it."""
+    if clusters.members.size < _FEWEST_VALUES_TO_ASK:
+        return _ASSUMED_SPARE_BYTES
+    return max(_ASSUMED_SPARE_BYTES, measure_free_memory() // 4)

@@ -2,7 +2,8 @@
 
 import math
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from threading import Event
 from unittest.mock import Mock
 
@@ -24,7 +25,7 @@ import cure
 from cure import _core, reference
 from cure.settings import SCATTER_SOURCES, Rules
 from cure.support.execution import Execution
-from cure.tree.merging import Clusters, agglomerate
+from cure.tree.merging import Clusters, agglomerate, shrunk_representatives
 
 
 def as_points(X):
@@ -37,9 +38,19 @@ def weighted_points(X):
     return Clusters.of_points(distinct[order], counts[order].astype(np.int32))
 
 
+def in_every_way(function, *args, **options):
+    """Give the results of every strategy on every vector path."""
+    try:
+        for strategy in _core.STRATEGIES:
+            _core.use_strategy(strategy)
+            yield from on_every_path(function, *args, **options)
+    finally:
+        _core.use_strategy(_core.STRATEGIES[0])
+
+
 def assert_linkage_is_exact(X, **options):
     expected = reference.linkage(X, **options)
-    for Z in on_every_path(cure.linkage, X, **options):
+    for Z in in_every_way(cure.linkage, X, **options):
         assert_array_equal(Z, expected, strict=True)
 
 
@@ -53,7 +64,7 @@ def describe(clusters, rules):
 
 def assert_agglomeration_is_exact(start, rules, *stop):
     expected, read_expected = reference.agglomerate(start, rules, *stop)
-    for merges, read in on_every_path(agglomerate, start, rules, *stop):
+    for merges, read in in_every_way(agglomerate, start, rules, *stop):
         assert_array_equal(merges, expected, strict=True)
         assert describe(read(), rules) == describe(read_expected(), rules)
 
@@ -101,7 +112,13 @@ def test_stopping_at_a_count_or_a_gap(X, rules, n_clusters, data):
 
 
 @settings(max_examples=100)
-@given(rows_of([120, 30], st.integers(1, 5)), any_rules, any_rules, st.integers(2, 20), seeds)
+@given(
+    rows_of([120, 30], st.sampled_from([1, 2, 3, 5, 9])),
+    any_rules,
+    any_rules,
+    st.integers(2, 20),
+    seeds,
+)
 def test_starting_from_clusters(X, earlier_rules, rules, n_clusters, seed):
     start = agglomerate(weighted_points(X), earlier_rules, n_clusters)[1]()
     kept = np.random.default_rng(seed).permutation(len(start)) % 4 < 3
@@ -144,7 +161,7 @@ def test_linkage_of_hundreds_of_rows(layout, n_rows, n_features, rules):
 )
 def test_each_merge_of_a_deep_tree_was_a_minimum(brute_force, layout, n_rows, n_features, rules):
     X = weighted_points(make_rows(layout, n_rows, n_features)).means
-    Z, *others = on_every_path(cure.linkage, X, metric="minkowski", **asdict(rules))
+    Z, *others = in_every_way(cure.linkage, X, metric="minkowski", **asdict(rules))
     brute_force(rules.p).replay(X, Z, rules.n_representatives, rules.shrink, rules.scatter_from)
     assert all(np.array_equal(other, Z) for other in others)
 
@@ -175,16 +192,57 @@ def test_threads_and_vector_paths_change_nothing(layout, shape):
 
 
 @settings(max_examples=25)
-@given(rows_of([30, 5], st.integers(1, 9)), any_rules, st.integers(1, 40), st.integers(1, 7))
+@given(rows_of([30, 5], st.integers(1, 24)), any_rules, st.integers(1, 40), st.integers(1, 7))
 def test_any_shares_and_steps_give_the_same_merges(vector_path, X, rules, n_shares, step):
     start = weighted_points(X)
-    merger = _core.Merger(start, rules)
+    merger = _core.Merger(start, rules, 1 << 20)
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(lambda share: merger.prepare(share, n_shares), reversed(range(n_shares))))
+        for stage in range(merger.n_stages):
+            list(pool.map(partial(merger.prepare, stage, n_shares), reversed(range(n_shares))))
     for n_clusters in range(len(start), 1, -step):
         merger.advance(1, -1.0)  # Stopping at a height must lose no pair.
         merger.advance(n_clusters, math.inf)
     assert_array_equal(merger.advance(1, math.inf), reference.agglomerate(start, rules)[0])
+
+
+@pytest.mark.parametrize("shrink", [0, 0.3, 1])
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda X, rng: X + 1e7 * rng.integers(2, size=(len(X), 1)),
+        lambda X, rng: np.vstack([X, X[:150] + rng.normal(0, 1e-7, X[:150].shape)]),
+        lambda X, rng: np.vstack([X, 1e9 * X[:3]]),
+        lambda X, rng: np.vstack([X, 1e60 * X[:3]]),
+        lambda X, rng: X / np.linalg.norm(X, axis=1, keepdims=True) + 1e13,
+        lambda X, rng: 1.0 * (X > 1.5),
+    ],
+    ids=["far groups", "near copies", "outliers", "wild outliers", "far offset", "sparse bits"],
+)
+def test_estimates_that_are_too_coarse_change_nothing(rng, spoil, shrink):
+    """Descents use no estimates, and the tests above hold them to the reference."""
+    X = spoil(rng.normal(size=(300, 20)), rng)
+    Z, *others = in_every_way(cure.linkage, X, shrink=shrink)
+    assert all(np.array_equal(other, Z) for other in others)
+
+
+@pytest.mark.parametrize("scatter_from", SCATTER_SOURCES)
+def test_wide_clusters_may_restart(rng, scatter_from):
+    rules, points = Rules(5, 0.3, scatter_from, 2), as_points(rng.normal(size=(500, 30)))
+    whole, start = agglomerate(points, rules)[0], agglomerate(points, rules, 250)[1]()
+    for merges, _ in in_every_way(agglomerate, start, rules):
+        assert_array_equal(merges[:, 2:], whole[250:, 2:])
+
+
+@given(rows_of([60, 9], st.integers(1, 12)), any_rules, any_rules, st.integers(1, 9))
+def test_shrunk_representatives_are_those_of_the_reference(X, earlier_rules, rules, n_clusters):
+    clusters = agglomerate(weighted_points(X), earlier_rules, n_clusters)[1]()
+    only_scattered = replace(rules, scatter_from="representatives")
+    left = reference.agglomerate(clusters, only_scattered, len(clusters))[1]()
+    expected = {}
+    for point, owner in zip(left.members, np.arange(len(left)).repeat(left.n_members), strict=True):
+        expected.setdefault(tuple(point + rules.shrink * (left.means[owner] - point)), owner)
+    for points, owners in on_every_path(shrunk_representatives, clusters, rules):
+        assert list(zip(map(tuple, points), owners, strict=True)) == list(expected.items())
 
 
 def test_clusters_may_coincide():
@@ -206,8 +264,5 @@ def test_a_pass_over_a_big_cluster_under_a_general_p_can_be_stopped(rng):
     cluster, stop = Clusters(size, members.mean(axis=0)[None], size, members), Mock(Event)
     stop.is_set.return_value = False
     with ThreadPoolExecutor(1, initializer=_core.stop_this_thread_on, initargs=(stop,)) as pool:
-        pool.submit(_core.Merger, cluster, Rules(1, 0.3, "members", 3)).result()
+        pool.submit(_core.Merger, cluster, Rules(1, 0.3, "members", 3), 0).result()
     assert stop.is_set.call_count > 3  # Two of the looks come before and after the pass.
-
-
-# Searches among fixed points

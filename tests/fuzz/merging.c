@@ -1,5 +1,5 @@
-/* The merge loop: each merge is the one that brute force makes, and a run that borrows lists, or is
- * stopped, read out and restarted, equals a plain one. */
+/* The merge loop: each merge is the one that brute force makes, and a run that has another
+ * strategy, borrows lists, or is stopped, read out and restarted, equals a plain one. */
 #include <math.h>
 #include <string.h>
 
@@ -10,8 +10,9 @@ enum { MOST_TO_REPLAY = 200 };
 typedef struct {
     cure_space space;
     cure_rules rules;
+    cure_strategy strategy;
     size_t n_shares;
-    cure_lists lists; /* Borrowed if they have a length. */
+    cure_lists lists; /* Lent if they have a length and are wanted. */
 } problem;
 
 static cure_clusters read_clusters(const cure_merger *merger, size_t n_features) {
@@ -25,18 +26,50 @@ static cure_clusters read_clusters(const cure_merger *merger, size_t n_features)
     return clusters;
 }
 
+static cure_status prepare(cure_merger *merger, const problem *task, cure_watch *watch) {
+    if (task->lists.length && cure_merger_wants_lists(merger)) {
+        cure_merger_borrow(merger, &task->lists);
+        return CURE_OK;
+    }
+    cure_status status = CURE_OK;
+    for (size_t i = 0; i < cure_merger_n_stages(merger) * task->n_shares && status == CURE_OK;
+         i++) {
+        status = cure_merger_prepare(merger, i / task->n_shares, i % task->n_shares, task->n_shares,
+                                     watch);
+    }
+    return status;
+}
+
+/* Picking anew must give the scattered points that the merger left at the front. */
+static cure_status check_representing(run *current, const problem *task,
+                                      const cure_clusters *left) {
+    size_t n_features = task->space.n_features, c = task->rules.n_representatives, count = 0;
+    for (size_t id = 0; id < left->count; id++) {
+        count += (size_t)left->n_members[id] < c ? (size_t)left->n_members[id] : c;
+    }
+    double *found = buffer(count, n_features * sizeof *found);
+    cure_problem whole = {task->space, task->rules, current->path, task->strategy, SIZE_MAX, *left};
+    cure_status status = cure_represent(&whole, found, &current->watch);
+    const double *member = left->members;
+    for (size_t id = 0; id < left->count && status == CURE_OK; id++) {
+        const double *mean = left->means + id * n_features;
+        for (size_t i = 0; i < (size_t)left->n_members[id] * n_features; i++, member++) {
+            if (i >= c * n_features) continue;
+            assert(*found++ == *member + task->rules.shrink * (mean[i % n_features] - *member));
+        }
+    }
+    return status;
+}
+
 /* Replaces `clusters` by those that are left. */
 static cure_status merge(run *current, const problem *task, cure_clusters *clusters,
                          size_t n_clusters, double max_gap, double *merges) {
     cure_merger *merger;
     cure_watch *watch = &current->watch;
-    cure_status status =
-        cure_merger_start(&merger, task->space, task->rules, current->path, clusters, watch);
-    bool borrows = task->lists.length && !clusters->n_members;
-    if (borrows && status == CURE_OK) cure_merger_borrow(merger, &task->lists);
-    for (size_t share = 0; share < task->n_shares && !borrows && status == CURE_OK; share++) {
-        status = cure_merger_prepare(merger, share, task->n_shares, watch);
-    }
+    cure_problem whole = {task->space,    task->rules, current->path,
+                          task->strategy, SIZE_MAX,    *clusters};
+    cure_status status = cure_merger_start(&merger, &whole, watch);
+    if (status == CURE_OK) status = prepare(merger, task, watch);
     /* The first advance stops early, so that the second has to resume. */
     if (status == CURE_OK) status = cure_merger_advance(merger, n_clusters, 0, merges, watch);
     if (status == CURE_OK) {
@@ -51,7 +84,7 @@ static void check_labels(const cure_clusters *points, const double *merges,
                          const cure_clusters *left) {
     size_t n_merges = points->count - left->count;
     int32_t *labels = buffer(points->count + n_merges, sizeof *labels);
-    cure_label_nodes(merges, n_merges, points->count, NULL, labels);
+    cure_label_nodes(merges, n_merges, points->count, labels);
     for (size_t cluster = 0; cluster < left->count; cluster++) {
         int32_t size = 0;
         for (size_t i = 0; i < points->count; i++) {
@@ -66,7 +99,7 @@ static cure_status check_interleaving(run *current, size_t n_leaves, const doubl
                                       size_t n_merges) {
     size_t n_parts = draw(&current->input, 1, 5), n_nodes = n_leaves + n_merges, count;
     int32_t *labels = buffer(n_nodes, sizeof *labels);
-    cure_label_nodes(merges, n_merges, n_leaves, NULL, labels);
+    cure_label_nodes(merges, n_merges, n_leaves, labels);
     cure_part *parts = buffer(n_parts, sizeof *parts);
     for (size_t i = 0; i < n_parts; i++) {
         parts[i] = (cure_part){merges, n_leaves, n_merges, buffer(n_nodes, sizeof(int32_t)), 0};
@@ -82,35 +115,13 @@ static cure_status check_interleaving(run *current, size_t n_leaves, const doubl
     return CURE_OK;
 }
 
-/* Undoing merges must leave the clusters that the other merges make by themselves. */
-static void check_undoing(input *from, size_t n_leaves, const double *merges) {
-    size_t n_merges = n_leaves - 1, n_nodes = n_leaves + n_merges, rarity = draw(from, 0, 20);
-    uint8_t *undone = buffer(n_merges, sizeof *undone);
-    size_t *parents = buffer(n_nodes, sizeof *parents); /* A root is its own; 0 if never made. */
-    for (size_t leaf = 0; leaf < n_leaves; leaf++) parents[leaf] = leaf;
-    for (size_t i = 0, node = n_leaves; i < n_merges; i++, node++) {
-        size_t older = (size_t)merges[4 * i], younger = (size_t)merges[4 * i + 1];
-        undone[i] = !draw(from, 0, rarity);
-        parents[node] = 0;
-        if (!undone[i] && parents[older] == older && parents[younger] == younger) {
-            parents[older] = parents[younger] = parents[node] = node;
-        }
-    }
-    int32_t *labels = buffer(n_nodes, sizeof *labels), n_roots = 0;
-    cure_label_nodes(merges, n_merges, n_leaves, undone, labels);
-    for (size_t node = 0; node < n_nodes; node++) {
-        if (parents[node] == node) assert(labels[node] == n_roots);
-        if (parents[node] > node) assert(labels[node] == labels[parents[node]]);
-        n_roots += parents[node] == node;
-    }
-}
-
 cure_status fuzz_merging(run *current) {
     input *from = &current->input;
     problem task = {.space = draw_space(from)};
     task.rules.n_representatives = draw(from, 1, draw(from, 0, 3) ? 10 : 40);
     task.rules.shrink = (double)draw(from, 0, 10) / 10;
     task.rules.keep_members = draw(from, 0, 1);
+    task.strategy = (cure_strategy)draw(from, CURE_CHOOSE, CURE_MATRIX);
     task.n_shares = draw(from, 1, 5);
     size_t count = draw_row_count(from, task.space), heaviest = draw(from, 1, 4);
     size_t pause_count = draw(from, 1, count), pause_merge = draw(from, 0, count - 1);
@@ -126,8 +137,8 @@ cure_status fuzz_merging(run *current) {
     for (size_t i = 0; i < 4 * (count - 1); i++) record(current, whole[i]);
     if (needs_oracle(current) && count <= MOST_TO_REPLAY)
         replay(task.space, task.rules, &points, whole);
-    check_undoing(from, count, whole);
 
+    task.strategy = (cure_strategy)draw(from, CURE_CHOOSE, CURE_MATRIX);
     if (count > 1 && draw(from, 0, 3)) {
         status = draw_lists(current, task.space, points.means, count, &task.lists);
         if (status != CURE_OK) return status;
@@ -139,7 +150,8 @@ cure_status fuzz_merging(run *current) {
     if (status != CURE_OK) return status;
     assert(!memcmp(legs, whole, (count - left.count) * 4 * sizeof(double)));
     check_labels(&points, legs, &left);
-    status = check_interleaving(current, count, legs, count - left.count);
+    status = check_representing(current, &task, &left);
+    if (status == CURE_OK) status = check_interleaving(current, count, legs, count - left.count);
     if (status != CURE_OK) return status;
     status = merge(current, &task, &left, 1, INFINITY, legs + 4 * (count - left.count));
     if (status != CURE_OK) return status;

@@ -1,4 +1,4 @@
-"""Merging by regions gives the merges of one run, bit for bit, or declines."""
+"""Merging by slabs gives the merges of one run, bit for bit, or declines."""
 
 import math
 from itertools import pairwise
@@ -16,8 +16,8 @@ from cure.space.metrics import metric_named
 from cure.space.points import Points
 from cure.support.execution import SERIAL, Execution
 from cure.tree.forest import Forest
-from cure.tree.parallel.division import Division, Region
-from cure.tree.parallel.head_start import divide, head_start, merge_regions
+from cure.tree.parallel.head_start import divide, head_start, merge_slabs
+from cure.tree.parallel.slabs import Division, Slab
 
 TWO_THREADS = Execution(2)
 DEFAULT_RULES = Rules(10, 0.3, "members", 2)
@@ -40,7 +40,7 @@ def slabs_of(points, n_slabs, overlap_share, reaches):
     seams = np.sort(positions)[np.arange(1, n_slabs) * len(points) // n_slabs]
     overlap = overlap_share * np.ptp(np.quantile(positions, [0.1, 0.9]))
     slabs = [
-        Region(np.flatnonzero((positions >= a - overlap) & (positions <= b + overlap)), a, b)
+        Slab(np.flatnonzero((positions >= a - overlap) & (positions <= b + overlap)), a, b)
         for a, b in pairwise([-math.inf, *seams, math.inf])
     ]
     return Division(slabs, positions, reaches)
@@ -73,7 +73,7 @@ def test_slabs_of_any_overlap_are_exact_or_declined():
         reaches = sorted(1.02 * distance_of(gap, rules.p) for gap in gaps)
         overlap_share = rng.choice([0, 0.03, 0.1, 0.2, 0.4])
         division = slabs_of(points, rng.integers(2, 6), overlap_share, reaches)
-        forest = merge_regions(points, rules, math.inf, division, SERIAL)
+        forest = merge_slabs(points, rules, math.inf, division, SERIAL)
         n_merged.append(len(forest.merges) if forest else 0)
         if forest:
             assert_finishes_as_one_run(forest, points, rules)
@@ -88,7 +88,7 @@ def test_a_seam_that_fails_falls_back_on_the_earlier_stage(rng):
 
     def merge(reaches):
         division = slabs_of(points, 2, 0.15, reaches)
-        return merge_regions(points, DEFAULT_RULES, math.inf, division, SERIAL)
+        return merge_slabs(points, DEFAULT_RULES, math.inf, division, SERIAL)
 
     assert merge([long]) is None
     assert_array_equal(merge([short, long]).merges, merge([short]).merges)
@@ -97,28 +97,31 @@ def test_a_seam_that_fails_falls_back_on_the_earlier_stage(rng):
 
 @pytest.mark.parametrize("scatter_from", SCATTER_SOURCES)
 @pytest.mark.parametrize("p", [1, 2, math.inf])
-@pytest.mark.parametrize(
-    ("layout", "shape"), [("uniform", (70_000, 1)), ("uniform", (50_000, 2)), ("blobs", (5000, 14))]
-)
-def test_regions_make_most_merges_of_large_data(rng, layout, shape, p, scatter_from):
-    points, rules = points_of(LAYOUTS[layout](rng, *shape), p), Rules(10, 0.3, scatter_from, p)
+@pytest.mark.parametrize("shape", [(70_000, 1), (50_000, 2)])
+def test_slabs_make_most_merges_of_large_data(rng, shape, p, scatter_from):
+    points, rules = points_of(rng.random(shape), p), Rules(10, 0.3, scatter_from, p)
     forest = head_start(points, rules, math.inf, TWO_THREADS)
     assert len(forest) < 0.3 * len(points)
     assert_finishes_as_one_run(forest, points, rules)
 
 
-def test_groups_stop_short_of_the_distance_between_them():
+def test_slabs_stop_short_of_their_reach():
     points = points_of(np.array([[0.0], [1], [2]]))  # The first two would win the tie.
-    regions = [Region(np.array([0])), Region(np.array([1, 2]))]
-    division = Division(regions, points.coordinates[:, 0], [points.transform.factor])
-    assert len(merge_regions(points, DEFAULT_RULES, math.inf, division, SERIAL)) == 3
+    positions = points.coordinates[:, 0]
+    slabs = [
+        Slab(np.array([0]), -math.inf, positions[1]),
+        Slab(np.array([1, 2]), positions[1], math.inf),
+    ]
+    division = Division(slabs, positions, [0.999 * points.transform.factor])
+    assert len(merge_slabs(points, DEFAULT_RULES, math.inf, division, SERIAL)) == 3
 
 
-def test_a_lone_far_point_may_be_a_group(rng):
+def test_a_lone_far_point_may_fill_a_slab(rng):
     points = points_of(np.vstack([rng.random((50, 2)), [1e6, 1e6]]))
-    regions = [Region(np.arange(50)), Region(np.array([50]))]
-    division = Division(regions, points.coordinates[:, 0], [1000 * points.transform.factor])
-    forest = merge_regions(points, DEFAULT_RULES, math.inf, division, TWO_THREADS)
+    unit = points.transform.factor
+    slabs = [Slab(np.arange(50), -math.inf, 1e5 * unit), Slab(np.array([50]), 1e5 * unit, math.inf)]
+    division = Division(slabs, points.coordinates[:, 0], [1000 * unit])
+    forest = merge_slabs(points, DEFAULT_RULES, math.inf, division, TWO_THREADS)
     assert forest.clusters.sizes.tolist() == [1, 50]
     assert_finishes_as_one_run(forest, points, DEFAULT_RULES)
 
@@ -126,10 +129,10 @@ def test_a_lone_far_point_may_be_a_group(rng):
 @pytest.mark.parametrize(
     "make",
     [
-        lambda rng: rng.normal(size=(8000, 10)),
+        lambda rng: rng.normal(size=(40_000, 10)),
         lambda rng: 0.1 * np.column_stack(np.divmod(np.arange(90_000), 300)),
     ],
-    ids=["no groups", "lattice"],
+    ids=["many dimensions", "lattice"],
 )
 def test_hopeless_data_is_not_divided(rng, make):
     assert divide(points_of(make(rng)).coordinates, DEFAULT_RULES, math.inf, TWO_THREADS) is None
@@ -147,9 +150,9 @@ def test_linkage_with_repeated_rows_is_the_same_on_any_number_of_threads(
 
 
 @pytest.mark.parametrize("threshold", [0.002, 0.005, 0.05])
-def test_regions_stop_at_a_threshold(rng, threshold):
+def test_slabs_stop_at_a_threshold(rng, threshold):
     X = rng.random((40_000, 2))
-    model = cure.CURE(None, distance_threshold=threshold, n_jobs=2).fit(X)
+    model = cure.CURE(None, distance_threshold=threshold, shrink=0.3, n_jobs=2).fit(X)
     expected = cure.cut(cure.linkage(X, n_jobs=1), distance_threshold=threshold)
     assert_array_equal(model.labels_, expected)
 
@@ -158,7 +161,7 @@ def test_regions_stop_at_a_threshold(rng, threshold):
 def test_many_threads_do_not_multiply_the_points(rng, n_features):
     X = points_of(rng.random((400_000, n_features))).coordinates
     division = divide(X, DEFAULT_RULES, math.inf, Execution(64))
-    assert sum(len(region.leaves) for region in division.regions) < 1.6 * len(X)
+    assert sum(len(slab.leaves) for slab in division.slabs) < 1.6 * len(X)
 
 
 def test_constant_columns_change_no_slab(rng):
@@ -167,7 +170,7 @@ def test_constant_columns_change_no_slab(rng):
         divide(rows, DEFAULT_RULES, math.inf, TWO_THREADS)
         for rows in (X, np.pad(X, [(0, 0), (3, 0)]))
     )
-    assert_array_equal(plain.regions[0].leaves, padded.regions[0].leaves)
+    assert_array_equal(plain.slabs[0].leaves, padded.slabs[0].leaves)
 
 
 @pytest.mark.parametrize("scales", [(1e150, 1e-305), (1e300, 1e-160)])

@@ -16,7 +16,7 @@ CURE_INLINE size_t next_awake(const scattering *state, size_t tile) {
 }
 
 CURE_INLINE double *member_at(geometry space, const scattering *state, size_t position) {
-    return state->members + cure_tile_offset(position, space.n_features);
+    return state->members + cure_tile_offset(position, space.n_features + 1);
 }
 
 CURE_INLINE bool has_lower_coordinates(geometry space, const double *a, const double *b) {
@@ -26,21 +26,8 @@ CURE_INLINE bool has_lower_coordinates(geometry space, const double *a, const do
     return false;
 }
 
-/* Lowers the gaps of the members that are awake to those from `point`; returns the farthest. */
-CURE_INLINE size_t farthest_after(geometry space, scattering *state, const double *point,
-                                  size_t stride, cure_watch *watch) {
-    lanes largest = lanes_all(0);
-    for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
-        /* Only with powers is one pass too long to go unwatched. */
-        if (space.norm == MINKOWSKI && !cure_spend(watch, tile_work(space))) return 0;
-        lanes gaps = lanes_load(state->gaps + tile * CURE_LANES);
-        const double *members = member_at(space, state, tile * CURE_LANES);
-        gaps = lanes_min(gaps, gaps_to_point(space, members, point, stride, gaps));
-        lanes_store(state->gaps + tile * CURE_LANES, gaps);
-        largest = lanes_max(largest, gaps);
-    }
-    largest = lanes_all(lanes_largest(largest));
-
+/* Of the members that are awake and have the largest gap, the one with the lowest coordinates. */
+CURE_INLINE size_t break_tie(geometry space, const scattering *state, lanes largest) {
     size_t farthest = SIZE_MAX;
     for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
         unsigned ties = lanes_at_most(largest, lanes_load(state->gaps + tile * CURE_LANES));
@@ -56,6 +43,27 @@ CURE_INLINE size_t farthest_after(geometry space, scattering *state, const doubl
     return farthest;
 }
 
+/* Lowers the gaps of the members that are awake to those from `point`; returns the farthest. */
+CURE_INLINE size_t farthest_after(geometry space, scattering *state, const double *point,
+                                  size_t stride, cure_watch *watch) {
+    lanes largest = lanes_all(-1), second = largest, best_tile = largest; /* For each lane. */
+    for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
+        /* Only with powers is one pass too long to go unwatched. */
+        if (space.norm == MINKOWSKI && !cure_spend(watch, tile_work(space))) return 0;
+        lanes gaps = lanes_load(state->gaps + tile * CURE_LANES);
+        const double *members = member_at(space, state, tile * CURE_LANES);
+        gaps = lanes_min(gaps, gaps_to_point(space, members, point, stride, gaps));
+        lanes_store(state->gaps + tile * CURE_LANES, gaps);
+        best_tile = lanes_select(lanes_at_most(largest, gaps), lanes_all((int32_t)tile), best_tile);
+        second = lanes_max(second, lanes_min(largest, gaps));
+        largest = lanes_max(largest, gaps);
+    }
+    lanes top = lanes_all(lanes_largest(largest));
+    unsigned best = lanes_at_most(top, largest), lane = cure_lowest_bit(best);
+    if ((best & (best - 1)) | lanes_at_most(top, second)) return break_tie(space, state, top);
+    return (size_t)(int32_t)lane_of(best_tile, lane) * CURE_LANES + lane;
+}
+
 CURE_INLINE void forget_gaps(scattering *state, size_t n_members) {
     lanes unknown = lanes_all(INFINITY);
     for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
@@ -67,8 +75,14 @@ CURE_INLINE void forget_gaps(scattering *state, size_t n_members) {
 CURE_INLINE void wake(geometry space, scattering *state, size_t n_picks, cure_watch *watch) {
     for (size_t tile = state->dormant_first; tile < state->dormant_end; tile++) {
         const double *members = member_at(space, state, tile * CURE_LANES);
-        lanes_store(state->gaps + tile * CURE_LANES,
-                    gaps_to_nearest(space, members, state->members, n_picks, lanes_all(DBL_MAX)));
+        lanes nearest = lanes_all(INFINITY);
+        for (size_t first = 0; first < n_picks; first += CURE_LANES) {
+            size_t count = n_picks - first < CURE_LANES ? n_picks - first : CURE_LANES;
+            nearest =
+                lanes_min(nearest, gaps_to_nearest(space, members, member_at(space, state, first),
+                                                   count, nearest));
+        }
+        lanes_store(state->gaps + tile * CURE_LANES, nearest);
         if (!cure_spend(watch, n_picks * tile_work(space))) return;
     }
     state->dormant_first = state->dormant_end = 0;
@@ -76,7 +90,7 @@ CURE_INLINE void wake(geometry space, scattering *state, size_t n_picks, cure_wa
 
 CURE_INLINE void make_pick(geometry space, scattering *state, size_t pick, size_t member) {
     double *a = member_at(space, state, pick), *b = member_at(space, state, member);
-    for (size_t i = 0; i < space.n_features * CURE_LANES; i += CURE_LANES) {
+    for (size_t i = 0; i <= space.n_features * CURE_LANES; i += CURE_LANES) { /* Its slot too. */
         double held = a[i];
         a[i] = b[i];
         b[i] = held;
@@ -94,7 +108,7 @@ CURE_INLINE void rest(scattering *state, size_t n_picks, size_t n_members) {
 
 /* Returns whether the memo proves, from the members outside it alone, that the first pick holds. */
 CURE_INLINE bool keeps_first_pick(geometry space, scattering state, const cure_cluster *cluster,
-                                  size_t n_picks, const cure_radius_memo *memo, cure_watch *watch) {
+                                  size_t n_picks, const cure_memo *memo, cure_watch *watch) {
     /* Renewing it after about sqrt(n) new members balances the two costs. */
     size_t n_new = cluster->n_members - memo->n_members;
     if (memo->id != cluster->id || n_new * n_new > 4 * memo->n_members) return false;
@@ -109,7 +123,7 @@ CURE_INLINE bool keeps_first_pick(geometry space, scattering state, const cure_c
 
 /* The state's gaps are those to the mean. */
 CURE_INLINE void renew_memo(geometry space, const scattering *state, const cure_cluster *cluster,
-                            size_t n_picks, cure_radius_memo *memo) {
+                            size_t n_picks, cure_memo *memo) {
     lanes largest = lanes_all(0);
     for (size_t tile = cure_tiles_for(n_picks); tile < state->n_tiles; tile++) {
         largest = lanes_max(largest, lanes_load(state->gaps + tile * CURE_LANES));
@@ -121,10 +135,11 @@ CURE_INLINE void renew_memo(geometry space, const scattering *state, const cure_
     }
 }
 
-CURE_INLINE void scatter(geometry space, const cure_active_set *active, cure_cluster *cluster,
-                         size_t n_settled, cure_radius_memo *memo, cure_watch *watch) {
-    size_t n_picks = active->rules.n_representatives, n_members = cluster->n_members, farthest = 0;
-    scattering state = {cluster->members, active->member_gaps, cure_tiles_for(n_members), 0, 0};
+CURE_INLINE void scatter(geometry space, const cure_scattering *job, cure_watch *watch) {
+    const cure_cluster *cluster = job->cluster;
+    cure_memo *memo = job->memo;
+    size_t n_picks = job->n_picks, n_members = cluster->n_members, farthest = 0;
+    scattering state = {cluster->members, job->gaps, cure_tiles_for(n_members), 0, 0};
     if (!memo || !keeps_first_pick(space, state, cluster, n_picks, memo, watch)) {
         forget_gaps(&state, n_members);
         farthest = farthest_after(space, &state, cluster->mean, 1, watch);
@@ -132,7 +147,7 @@ CURE_INLINE void scatter(geometry space, const cure_active_set *active, cure_clu
         cure_spend(watch, state.n_tiles * tile_work(space));
     }
     bool keeps_picks = farthest == 0;
-    if (keeps_picks) rest(&state, n_picks, n_settled);
+    if (keeps_picks) rest(&state, n_picks, job->n_settled);
     forget_gaps(&state, n_members);
     make_pick(space, &state, 0, farthest);
     for (size_t pick = 1; pick < n_picks; pick++) {
@@ -146,5 +161,5 @@ CURE_INLINE void scatter(geometry space, const cure_active_set *active, cure_clu
     }
     /* The memo passes to the id that the merged cluster is about to get, unless a new pick has
      * swapped places with an old one, which the radius need not cover. */
-    if (memo) memo->id = keeps_picks ? (int32_t)active->n_ids : CURE_NONE;
+    if (memo) memo->id = keeps_picks ? job->next_id : CURE_NONE;
 }

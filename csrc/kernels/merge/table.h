@@ -2,21 +2,38 @@
 #ifndef CURE_KERNELS_MERGE_TABLE_H
 #define CURE_KERNELS_MERGE_TABLE_H
 
-#include "merge/active.h"
+#include "merge/matrix_set.h"
+#include "merge/tree_set.h"
+
+/* The job of moving the scattered points to the front of a cluster's tiles of members. */
+typedef struct {
+    cure_space space;
+    cure_cluster *cluster;
+    size_t n_picks;   /* Fewer than its members. */
+    double *gaps;     /* Working memory: one for each lane of its tiles. */
+    size_t n_settled; /* So many members are those of a parent, in that parent's order. */
+    cure_memo *memo;  /* May be NULL. The cluster still has that parent's id, */
+    int32_t next_id;  /* and is about to get this one. */
+} cure_scattering;
+
+#define CURE_GUESS_REACH (-1.0)
 
 struct cure_merge_kernels {
-    /* Moves the c scattered points to the front of more than c members.
-     * The first `n_settled` members are those of a parent, in that parent's order, and the
-     * cluster still has that parent's id. `memo` may be NULL. */
-    void (*scatter)(const cure_active_set *active, cure_cluster *cluster, size_t n_settled,
-                    cure_radius_memo *memo, cure_watch *watch);
-    /* The box around the representatives of a cluster that has a block of members. */
-    void (*bound)(const cure_active_set *active, const cure_cluster *cluster, double *low,
-                  double *high);
-    /* Sets the `closest` and `gap` of the cluster in a slot. Of equally close ones, the oldest.
-     * `list` may be NULL. */
-    void (*find_closest)(const cure_active_set *active, size_t slot, cure_shortlist *list,
-                         cure_scratch *scratch, cure_watch *watch);
+    void (*scatter)(const cure_scattering *job, cure_watch *watch);
+    /* Puts a merged cluster's representatives in the tree. `vacated_slots` has its parents'. */
+    void (*insert)(cure_tree_set *set, cure_cluster *cluster);
+    /* Pairs a cluster with the closest older one whose gap is at most `reach`, or else gives a
+     * lower bound above `reach`. CURE_GUESS_REACH takes a reach from the cluster's own leaves. */
+    cure_pair (*search_tree)(const cure_tree_set *set, const cure_cluster *cluster, double reach,
+                             cure_scratch *scratch, cure_watch *watch);
+
+    /* Sets `averages` to kept * averages + weight * row. */
+    void (*blend_row)(double *averages, double kept, const float *row, double weight,
+                      size_t n_columns);
+    /* For the first columns, estimates the gaps from a cluster's nearest representative, and bounds
+     * those to their owners. A column without an older owner gets a bound of infinity. */
+    void (*bound_columns)(const cure_matrix_set *set, const cure_cluster *cluster, size_t n_columns,
+                          float *gaps, float *bounds);
 };
 
 #endif

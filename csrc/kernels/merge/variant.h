@@ -1,22 +1,22 @@
 /* One variant of the table in table.h; ../variant.h defines the macros. */
 
-static void OWN(scatter)(const cure_active_set *active, cure_cluster *cluster, size_t n_settled,
-                         cure_radius_memo *memo, cure_watch *watch) {
-    scatter(GEOMETRY(active->space), active, cluster, n_settled, memo, watch);
+static void OWN(scatter)(const cure_scattering *job, cure_watch *watch) {
+    scatter(GEOMETRY(job->space), job, watch);
 }
 
-static void OWN(bound)(const cure_active_set *active, const cure_cluster *cluster, double *low,
-                       double *high) {
-    bound(GEOMETRY(active->space), active, cluster, low, high);
+static void OWN(insert)(cure_tree_set *set, cure_cluster *cluster) {
+    insert(GEOMETRY(set->active.space), set, cluster);
 }
 
-static void OWN(find_closest)(const cure_active_set *active, size_t slot, cure_shortlist *list,
-                              cure_scratch *scratch, cure_watch *watch) {
-    find_closest(GEOMETRY(active->space), active, slot, list, scratch, watch);
+static cure_pair OWN(search_tree)(const cure_tree_set *set, const cure_cluster *cluster,
+                                  double reach, cure_scratch *scratch, cure_watch *watch) {
+    return search_tree(GEOMETRY(set->active.space), set, cluster, reach, scratch, watch);
 }
 
 static const cure_merge_kernels OWN(merge) = {
     .scatter = OWN(scatter),
-    .bound = OWN(bound),
-    .find_closest = OWN(find_closest),
+    .insert = OWN(insert),
+    .search_tree = OWN(search_tree),
+    .blend_row = blend_row,
+    .bound_columns = bound_columns,
 };

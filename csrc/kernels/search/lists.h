@@ -62,7 +62,7 @@ CURE_INLINE void list_neighbors(geometry space, const cure_index *index, size_t 
                                 cure_lists *output, cure_watch *watch) {
     const cure_kdtree *tree = &index->tree;
     const double *queries = cure_kdtree_node(tree, 0, home, space.n_features);
-    unsigned in_use = tree->contents[home].points;
+    unsigned in_use = cure_lanes_in_use(home, tree->n_slots);
     size_t k = output->length;
     lane_lists lists;
     start_lists(&lists, k, in_use);
@@ -72,7 +72,7 @@ CURE_INLINE void list_neighbors(geometry space, const cure_index *index, size_t 
     while (tree->n_levels > 1 && cure_spend(watch, CURE_LANES * tile_work(space)) &&
            walk_on(space, tree, box_of_leaf(space, tree, home), lanes_largest(lists.gaps[k - 1]),
                    &walk)) {
-        lanes bounds = gaps_to_box(space, queries, box_of_leaf(space, tree, walk.node));
+        lanes bounds = gaps_from_tile_to_box(space, queries, box_of_leaf(space, tree, walk.node));
         if (lanes_at_most(bounds, lists.gaps[k - 1])) {
             offer_leaf(space, index, home, walk.node, k, &lists);
         }

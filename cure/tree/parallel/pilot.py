@@ -14,6 +14,7 @@ from cure.tree.merging import Clusters, agglomerate
 
 _POINTS_PER_PILOT_POINT = 128
 _FEWEST_POINTS = 256
+_MOST_VARYING = 4  # In more dimensions, clusters are too wide for slabs to overlap by several.
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,14 @@ class Pilot:
     scale: float  # Distances among all the points should be this share of the pilot's.
 
     @classmethod
-    def run(cls, points: Floats, rules: Rules) -> Self:
+    def run(cls, points: Floats, rules: Rules) -> Self | None:
+        """Return None if too many features vary."""
         size = max(_FEWEST_POINTS, len(points) // _POINTS_PER_PILOT_POINT)
         sample = points[np.random.default_rng(0).choice(len(points), size, replace=False)]
-        merges, _ = agglomerate(Clusters.of_points(sample, np.ones(size, np.int32)), rules)
         n_varying = np.count_nonzero(np.ptp(sample, axis=0))
+        if n_varying > _MOST_VARYING:
+            return None
+        merges, _ = agglomerate(Clusters.of_points(sample, np.ones(size, np.int32)), rules)
         return cls(sample, rules, merges, (size / len(points)) ** (1 / n_varying))
 
     def label(self, share_left: float) -> Labels:

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cure.support.types import Floats
-from cure.tree.parallel.division import Division, Region, find_extents
+from cure.support.types import Floats, Indices, Labels
 from cure.tree.parallel.pilot import Pilot
 
 _SHARES_LEFT = (0.01, 0.03, 0.1, 0.25)  # To merge down to. The last is also the fallback.
@@ -22,6 +21,20 @@ _SMALLEST_SLAB = 1 << 14
 _MOST_TO_HALVE = 1 << 19  # Beyond this, quarters are as fast as halves and take less memory.
 _GROWTH = 1.15  # As points outgrow the caches, time grows with this power of their number.
 _WORTHWHILE = 0.75  # Slabs must promise this share of the time of one run.
+
+
+class Slab(NamedTuple):
+    """It answers for the clusters whose lowest position is in [start, end)."""
+
+    leaves: Indices  # Its points, rising, so that ties fall as they do among all points.
+    start: float
+    end: float
+
+
+class Division(NamedTuple):
+    slabs: list[Slab]
+    positions: Floats  # Each point's coordinate on the axis along which slabs start and end.
+    reaches: list[float]  # The distances to merge up to, in rising stages.
 
 
 class _Plan(NamedTuple):
@@ -43,9 +56,18 @@ def cut_slabs(points: Floats, pilot: Pilot, n_threads: int) -> Division | None:
     positions, slabs = points[:, axis], []
     for start, end in pairwise([-math.inf, *plan.seams, math.inf]):
         is_inside = (positions >= start - plan.overlap) & (positions <= end + plan.overlap)
-        slabs.append(Region(np.flatnonzero(is_inside), start, end))
+        slabs.append(Slab(np.flatnonzero(is_inside), start, end))
     reaches = {pilot.reach(_SHARES_LEFT[-1]), pilot.reach(plan.share_left)}
     return Division(slabs, positions, sorted(reaches))
+
+
+def find_extents(values: Floats, labels: Labels) -> tuple[Floats, Floats]:
+    """Return the lowest and the highest of each label's values."""
+    lows = np.full(labels.max() + 1, math.inf)
+    highs = -lows
+    np.minimum.at(lows, labels, values)
+    np.maximum.at(highs, labels, values)
+    return lows, highs
 
 
 def _slab_counts(n_points: int, n_threads: int) -> list[int]:

@@ -1,0 +1,110 @@
+/* Starting a matrix set, if one suits the problem. */
+#include <string.h>
+
+#include "merge/matrix_set.h"
+#include "merge/scan.h"
+#include "support/watch.h"
+
+/* Columns are each starting cluster's members, followed by its mean unless it is a point. Returns
+ * how many there are, and copies them unless `points` is NULL. */
+static size_t list_columns(const cure_clusters *clusters, size_t n_features, double *points) {
+    if (!clusters->n_members) return clusters->count;
+    size_t count = 0, row_bytes = n_features * sizeof *points;
+    const double *members = clusters->members;
+    for (size_t id = 0; id < clusters->count; id++) {
+        size_t n_members = (size_t)clusters->n_members[id];
+        const double *mean = clusters->means + id * n_features;
+        if (points) memcpy(points + count * n_features, members, n_members * row_bytes);
+        count += n_members + !cure_is_point(mean, members, n_members, n_features);
+        if (points) memcpy(points + (count - 1) * n_features, mean, row_bytes);
+        members += n_members * n_features;
+    }
+    return count;
+}
+
+static cure_status encode(cure_matrix_set *set, const cure_problem *problem, size_t n_columns,
+                          cure_watch *watch) {
+    size_t n_features = problem->space.n_features;
+    set->points = problem->clusters.means;
+    if (problem->clusters.n_members) {
+        set->points = set->own_points = cure_allocate(n_columns, n_features * sizeof(double));
+        if (!set->points) return CURE_NO_MEMORY;
+        list_columns(&problem->clusters, n_features, set->own_points);
+    }
+    return cure_matrix_encode(&set->matrix, problem->path, set->points, n_columns, n_features,
+                              watch);
+}
+
+static cure_status allocate(cure_matrix_set *set) {
+    size_t count = set->active.n_live, n_columns = set->matrix.n_columns;
+    set->member_pool.unit_bytes = CURE_CACHE_LINE;
+    set->row_pool.unit_bytes = n_columns * sizeof(double);
+    bool has_memory = (set->summaries = cure_allocate(count, sizeof *set->summaries)) &&
+                      (set->founders = cure_allocate(n_columns, sizeof *set->founders)) &&
+                      (set->radii = cure_allocate(n_columns, sizeof(float))) &&
+                      (set->owners = cure_allocate(n_columns, sizeof(float))) &&
+                      (set->pulls = cure_allocate(n_columns, sizeof(float))) &&
+                      (set->big = cure_allocate(count, sizeof *set->big)) &&
+                      (set->member_gaps = cure_allocate(n_columns, sizeof(float))) &&
+                      cure_matrix_scratch_allocate(&set->scratch, set);
+    if (!has_memory) return CURE_NO_MEMORY;
+    for (size_t column = 0; column < n_columns; column++) {
+        set->owners[column] = INFINITY;
+        set->pulls[column] = 0;
+    }
+    return cure_matrix_allocate(&set->matrix);
+}
+
+static cure_status add_clusters(cure_matrix_set *set, const cure_clusters *clusters,
+                                cure_watch *watch) {
+    size_t n_features = set->active.space.n_features;
+    int32_t column = 0;
+    for (size_t id = 0; id < clusters->count && cure_spend(watch, 32 + n_features); id++) {
+        cure_cluster *cluster = cure_active_add(&set->active, clusters, id);
+        size_t n_members = clusters->n_members ? (size_t)clusters->n_members[id] : 1;
+        if (!cure_resize_members(set, cluster, n_members)) return CURE_NO_MEMORY;
+        int32_t *members = cluster->members, first = column;
+        for (size_t i = 0; i < n_members; i++) members[i] = column++;
+        column +=
+            !cure_is_point(cluster->mean, cure_column_point(set, first), n_members, n_features);
+        int32_t mean = column - 1;
+        double slack = 0;
+        while (first < column) slack = fmax(slack, cure_matrix_slack(&set->matrix, first++));
+        cluster->place = (int32_t)id;
+        set->founders[mean] = (cure_founder){CURE_NONE, clusters->sizes[id]};
+        set->summaries[id] = (cure_summary){
+            .first_founder = mean, .last_founder = mean, .n_founders = 1, .slack = slack};
+    }
+    return cure_watch_status(watch);
+}
+
+static bool is_candidate(const cure_problem *problem) {
+    enum { FEWEST_FEATURES = 16 }; /* In fewer, the tree set is faster. */
+    if (!cure_can_code(problem->space)) return false;
+    if (problem->strategy == CURE_CHOOSE) return problem->space.n_features >= FEWEST_FEATURES;
+    return problem->strategy == CURE_MATRIX;
+}
+
+cure_status cure_matrix_set_start(cure_active_set **active, const cure_problem *problem,
+                                  cure_watch *watch) {
+    if (!is_candidate(problem)) return CURE_OK;
+    size_t n_columns = list_columns(&problem->clusters, problem->space.n_features, NULL);
+    if (n_columns > CURE_MOST_COLUMNS ||
+        n_columns * n_columns > problem->spare_bytes / sizeof(float))
+        return CURE_OK;
+
+    cure_status status =
+        cure_active_allocate(active, sizeof(cure_matrix_set), &cure_matrix_kind, problem);
+    cure_matrix_set *set = (cure_matrix_set *)*active;
+    if (status == CURE_OK) status = encode(set, problem, n_columns, watch);
+    if (status != CURE_OK) return status;
+    bool suits = cure_matrix_is_sound(&set->matrix);
+    if (suits && problem->strategy == CURE_CHOOSE) status = cure_matrix_pays(&set->matrix, &suits);
+    if (status != CURE_OK || !suits) {
+        cure_active_free(*active);
+        *active = NULL;
+        return status;
+    }
+    status = allocate(set);
+    return status == CURE_OK ? add_clusters(set, &problem->clusters, watch) : status;
+}
