@@ -57,14 +57,11 @@ typedef struct {
 cure_status cure_graph_link(const cure_graph *graph, const cure_linking *linking, cure_link *links,
                             int32_t *ends, size_t *n_links, cure_watch *watch);
 
-/* In these two, labels run from 0 to n_clusters - 1. */
+/* The weight of the edges between points of different labels, counted from both ends. */
+double cure_graph_cut(const cure_graph *graph, const int32_t *labels);
 
-/* Sums over the clusters the share of their volume that leaves them. */
-cure_status cure_graph_normalized_cut(const cure_graph *graph, const int32_t *labels,
-                                      size_t n_clusters, double *normalized_cut);
-
-/* Lets the points near a border take their neighbours' votes. `spare` is for each cluster how much
- * of the points' `sizes` it may lose, and is used up. */
+/* Lets the points near a border take their neighbours' votes. Labels are below n_clusters.
+ * `spare` is for each cluster how much of the points' `sizes` it may lose, and is used up. */
 cure_status cure_graph_smooth(const cure_graph *graph, int32_t *labels, size_t n_clusters,
                               const int32_t *sizes, double *spare, size_t n_rounds,
                               cure_watch *watch);

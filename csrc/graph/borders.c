@@ -11,25 +11,15 @@ static bool is_on_border(const cure_graph *graph, const int32_t *labels, size_t 
     return differences;
 }
 
-cure_status cure_graph_normalized_cut(const cure_graph *graph, const int32_t *labels,
-                                      size_t n_clusters, double *normalized_cut) {
-    double *cuts = cure_allocate(2 * n_clusters, sizeof *cuts);
-    if (!cuts) return CURE_NO_MEMORY;
-    double *volumes = cuts + n_clusters;
-    memset(cuts, 0, 2 * n_clusters * sizeof *cuts);
+double cure_graph_cut(const cure_graph *graph, const int32_t *labels) {
+    double cut = 0;
     for (size_t point = 0; point < graph->n_points; point++) {
-        volumes[labels[point]] += graph->degrees[point];
         if (!is_on_border(graph, labels, point)) continue;
-        double cut = 0;
         CURE_FOR_EDGES(edge, graph, point) {
             cut += (labels[edge->to] != labels[point]) * (double)edge->weight;
         }
-        cuts[labels[point]] += cut;
     }
-    *normalized_cut = 0;
-    for (size_t i = 0; i < n_clusters; i++) *normalized_cut += cuts[i] ? cuts[i] / volumes[i] : 0;
-    cure_release(cuts);
-    return CURE_OK;
+    return cut;
 }
 
 /* A short random walk. Each point keeps only its likeliest label and that label's probability, so

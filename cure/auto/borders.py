@@ -5,6 +5,7 @@ overlap, a border from their means and spreads is nearer the truth still, but it
 shape, so it is kept only if it cuts little more of the graph.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -34,7 +35,7 @@ def settle_borders(graph: NeighborGraph, labels: Labels, min_size: float) -> Bor
     least_sizes = np.maximum(sizes / 2, np.minimum(sizes, min_size))
     labels = graph.core.smooth(labels, weights, sizes - least_sizes, constants.SMOOTHING_ROUNDS)
     accepted, tolerance = Borders(labels), graph.profile.tolerated_cut
-    highest_cut = tolerance * graph.core.normalized_cut(labels, n_clusters)
+    highest_cut = tolerance * _measure_cut(graph, labels)
     if not highest_cut:
         return accepted
     for iterate in (_iterate_lloyd, _iterate_gaussians):
@@ -45,7 +46,7 @@ def settle_borders(graph: NeighborGraph, labels: Labels, min_size: float) -> Bor
             # The graph has no edge across a wide gap, so it cannot object to a move across one.
             if not _keeps_groups(graph.groups, labels, trial.labels):
                 break
-            cut = graph.core.normalized_cut(trial.labels, n_clusters)
+            cut = _measure_cut(graph, trial.labels)
             if cut <= highest_cut:
                 accepted = trial
             is_hopeless = cut > tolerance * highest_cut
@@ -53,6 +54,13 @@ def settle_borders(graph: NeighborGraph, labels: Labels, min_size: float) -> Bor
                 break
             earlier = trial.labels
     return accepted
+
+
+def _measure_cut(graph: NeighborGraph, labels: Labels) -> float:
+    """Return the cut relative to that of random labels with these sizes, so that no size is free."""
+    sizes = cluster_sizes(labels, graph.points.weights)
+    chance = math.fsum((sizes * (sizes.sum() - sizes)).tolist())
+    return chance and graph.core.cut(labels) / chance
 
 
 def _keeps_groups(groups: Labels, before: Labels, after: Labels) -> bool:

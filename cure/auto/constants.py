@@ -7,12 +7,14 @@ class Profile(NamedTuple):
     n_neighbors: int
     pools_sides: bool
     tolerated_cut: float
+    least_cut: float
+    least_persistence: float
 
 
 MOST_SPATIAL_FEATURES = 3
-LINE = Profile(32, False, 2.5)
-SPATIAL = Profile(12, False, 2.5)
-WIDE = Profile(24, True, 1.2)
+LINE = Profile(32, False, 2.5, .1, .6)
+SPATIAL = Profile(12, False, 2.5, .1, .4)
+WIDE = Profile(24, True, 1.2, .3, .2)
 POINTS_PER_NEIGHBOR = 24
 FEWEST_NEIGHBORS = 4
 ONE_SIDED = 0.35
@@ -23,6 +25,10 @@ WIDE_GAP = 4
 BRIDGE_CUT = 0.01
 POCKET_SHARE = 0.01
 ISLAND_SHARE = 0.05
+MOST_UNLISTED = 0.05
+SIZE_DISCOUNT = 0.8
+CHANCE_PERSISTENCE = 6
+MOST_PERSISTENCE = 1.5
 STRAY_ROWS = 10
 SMOOTHING_ROUNDS = 5
 MOST_GAUSSIAN_FEATURES = 8

@@ -46,7 +46,7 @@ def cluster_by_links(
         is_small = tree.find_twigs(min_size) if min_size else tree.is_stray
         n_large = 1 + int(np.count_nonzero(~is_small))
         sunk = tree.sink(is_small)
-        suggestions = suggest_n_clusters(sunk, graph.dimension, n_large)
+        suggestions = suggest_n_clusters(sunk, graph, n_large)
         # A far stray still comes before any split that the data does not suggest.
         tree = sunk if min_size else tree.raise_above(is_small, suggestions[0])
 

@@ -18,6 +18,10 @@ from cure.support.types import Floats, Indices, Labels, Mask
 from cure.tree.labels import label_components, measure_sides
 
 
+# The first pass measures no borders. These stand in, for a split of two rows with one usual edge.
+_WITHIN_A_PART = (0.1, 1, 1, 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Tree:
     weights: Floats  # For each point. The rest is for each edge.
@@ -90,7 +94,7 @@ def link(graph: NeighborGraph, partial_edges: Labels) -> Tree:
         weights=points.weights.astype(float),
         ends=np.concatenate([partial_edges, link_ends, ends]),
         heights=np.append(heights, bridged[0]),
-        borders=np.concatenate([np.ones((n_partial, 4)), links[:, 1:], bridged[1]]),
+        borders=np.concatenate([np.tile(_WITHIN_A_PART, (n_partial, 1)), links[:, 1:], bridged[1]]),
         is_stray=np.append(np.zeros(len(heights), bool), is_stray),
     )
 

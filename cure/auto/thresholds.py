@@ -11,6 +11,7 @@ import numpy as np
 
 from cure import _core
 from cure.settings import Settings
+from cure.space.chains import connect_within
 from cure.space.gaps import distance_of
 from cure.space.points import Points
 from cure.support.execution import Execution
@@ -27,8 +28,6 @@ def cluster_within(
     transform, prune_size = points.transform, settings.prune_size or 0
     max_gap = transform.to_gap(settings.distance_threshold)
     if settings.shrink is None:
-        from cure.space.chains import connect_within
-
         groups = connect_within(points.coordinates, max_gap, transform.p, execution)
         merges = _merge_groups(groups, points, max_gap)
     else:

@@ -28,6 +28,8 @@ def split_at_wide_gaps(points: Points, distances: Floats, execution: Execution) 
     group once, and the next one is suddenly much nearer. `distances` are to each point's neighbours.
     """
     one_group, p = np.zeros(len(points), np.int32), points.transform.p
+    if len(points) < constants.STRAY_ROWS <= points.weights.mean() / points.unit:
+        return np.arange(len(points), dtype=np.int32)  # A few rows, each much repeated.
     least_width = np.median(distances[:, 0])
     if len(points) < 4 or distances[:, -1].max() <= constants.WIDE_GAP * least_width:
         return one_group  # No edge is long enough to cross a wide gap.

@@ -28,7 +28,7 @@ cdef extern from "cure.h" nogil:
     cure_status cure_graph_build(cure_graph **, const cure_neighborhoods *, cure_watch *)
     cure_status cure_graph_link(const cure_graph *, const cure_linking *, cure_link *, int32_t *,
                                 size_t *, cure_watch *)
-    cure_status cure_graph_normalized_cut(const cure_graph *, const int32_t *, size_t, double *)
+    double cure_graph_cut(const cure_graph *, const int32_t *)
     cure_status cure_graph_smooth(const cure_graph *, int32_t *, size_t, const int32_t *, double *,
                                   size_t, cure_watch *)
     void cure_graph_free(cure_graph *)
@@ -96,13 +96,10 @@ cdef class Graph:
         watch.check(status)
         return ends[:n_links], links[:n_links]
 
-    def normalized_cut(self, const int32_t[::1] labels, size_t n_clusters):
-        cdef double total = 0
-        cdef Watch watch = Watch()
+    def cut(self, const int32_t[::1] labels):
         with nogil:
-            status = cure_graph_normalized_cut(self.graph, &labels[0], n_clusters, &total)
-        watch.check(status)
-        return total
+            cut = cure_graph_cut(self.graph, &labels[0])
+        return cut
 
     def smooth(self, labels, const int32_t[::1] sizes, spare, size_t n_rounds):
         smoothed = labels.copy()
