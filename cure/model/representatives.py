@@ -56,8 +56,10 @@ def _condense(
     nearest, distances = find_nearest(places, coordinates, p, execution)
     given, is_settled = owners[nearest], wanted < 0
     while len(wrong := np.flatnonzero((given != wanted) & ~is_settled)):
-        # One point mends many neighbours, so at most double the set in each round.
-        added = wrong[:: math.ceil(len(wrong) / max(_FEWEST_ADDED, len(owners)))]
+        # One point mends many neighbours, so at most double the set in each round. In many
+        # dimensions it mends few, and each round has to read all the points.
+        most = max(_FEWEST_ADDED, len(owners), coordinates.shape[1])
+        added = wrong[:: math.ceil(len(wrong) / most)]
         is_settled[added] = True
         places = np.concatenate([coordinates[added], places])
         owners = np.concatenate([wanted[added], owners])

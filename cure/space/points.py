@@ -94,7 +94,7 @@ def _are_resolved(coordinates: Floats) -> bool:
     """Say whether the points stay distinct when rounded to the finest usable step."""
     already_rounded = _FINEST_STEP * 2.0**53
     tiny = (coordinates < already_rounded) & (coordinates > -already_rounded)
-    if not tiny.any():
+    if np.count_nonzero(tiny) == np.count_nonzero(coordinates == 0):
         return True
     rounded = coordinates.copy()
     rounded[tiny] = np.round(coordinates[tiny] / _FINEST_STEP) * _FINEST_STEP
