@@ -1,18 +1,7 @@
-/* The index: pruning loses no neighbour, and a grid changes no label. */
-#include <math.h>
-#include <string.h>
+/* The searches: the k-d tree agrees with brute force, and the scan with the tree. */
+#include "searching.h"
 
-#include "fuzz.h"
-
-enum { MOST_QUERIES = 20, N_ROWS = 40 };
-
-typedef struct {
-    cure_index *index;
-    cure_space space;
-    const double *points;
-    size_t n_points;
-    double unit;
-} problem;
+enum { MOST_QUERIES = 20 };
 
 static void check_list(cure_space space, const double *points, size_t n_points, size_t point,
                        const cure_lists *lists) {
@@ -26,14 +15,22 @@ static void check_list(cure_space space, const double *points, size_t n_points, 
     }
 }
 
+static cure_lists allocate_lists(size_t count, size_t length) {
+    return (cure_lists){length, buffer(count, length * sizeof(int32_t)),
+                        buffer(count, length * sizeof(double))};
+}
+
+static void assert_same_lists(cure_lists a, cure_lists b, size_t count) {
+    assert(!memcmp(a.neighbors, b.neighbors, count * a.length * sizeof *a.neighbors));
+    assert(!memcmp(a.gaps, b.gaps, count * a.length * sizeof *a.gaps));
+}
+
 cure_status draw_lists(run *current, cure_space space, const double *points, size_t n_points,
                        cure_lists *lists) {
     size_t length =
         draw(&current->input, 1, n_points > CURE_MAX_LIST ? CURE_MAX_LIST : n_points - 1);
     size_t n_shares = draw(&current->input, 1, 5);
-    lists->length = length;
-    lists->neighbors = buffer(n_points, length * sizeof(int32_t));
-    lists->gaps = buffer(n_points, length * sizeof(double));
+    *lists = allocate_lists(n_points, length);
     cure_index *index;
     cure_watch *watch = &current->watch;
     cure_status status = cure_index_build(&index, space, current->path, points, n_points, watch);
@@ -63,99 +60,98 @@ static void check_order(const problem *task) {
     }
 }
 
-static neighbor nearest_to(const problem *task, const double *query) {
-    return next_nearest(task->space, task->points, task->n_points, query, NO_NEIGHBOR);
-}
-
-static cure_status check_nearest(run *current, const problem *task, const double *queries,
+static cure_status check_queries(run *current, const problem *task, const double *queries,
                                  size_t n_queries) {
-    int32_t *nearest = buffer(n_queries, sizeof *nearest);
-    double *distances = buffer(n_queries, sizeof *distances);
+    size_t k = draw(&current->input, 1, task->n_points < 5 ? task->n_points : 5);
+    cure_lists walked = allocate_lists(n_queries, k), scanned = allocate_lists(n_queries, k);
     cure_status status =
-        cure_index_nearest(task->index, queries, n_queries, nearest, distances, &current->watch);
-    for (size_t i = 0; i < n_queries && status == CURE_OK; i++) {
-        record(current, nearest[i]);
-        record(current, distances[i]);
+        cure_index_query(task->index, queries, n_queries, &walked, &current->watch);
+    neighbor expected = NO_NEIGHBOR;
+    for (size_t i = 0; i < n_queries * k && status == CURE_OK; i++) {
+        record(current, walked.neighbors[i]);
+        record(current, walked.gaps[i]);
         if (!needs_oracle(current)) continue;
-        neighbor expected = nearest_to(task, queries + i * task->space.n_features);
-        assert(nearest[i] == expected.point &&
-               distances[i] == distance_of(task->space, expected.gap));
+        expected =
+            next_nearest(task->space, task->points, task->n_points,
+                         queries + i / k * task->space.n_features, i % k ? expected : NO_NEIGHBOR);
+        assert(walked.neighbors[i] == expected.point && walked.gaps[i] == expected.gap);
     }
+    if (status != CURE_OK || !task->scan) return status;
+    status = cure_scan_query(task->scan, queries, n_queries, &scanned, &current->watch);
+    if (status == CURE_OK) assert_same_lists(walked, scanned, n_queries);
     return status;
 }
 
-static cure_labeling draw_labeling(input *from, const problem *task) {
-    int32_t *labels = buffer(task->n_points, sizeof *labels);
-    double *reaches = buffer(task->n_points, sizeof *reaches);
-    size_t run_length = draw(from, 1, task->n_points), longest_reach = draw(from, 0, 60);
-    for (size_t i = 0; i < task->n_points; i++) {
-        labels[i] = (int32_t)(i / run_length);
-        reaches[i] = (double)draw(from, longest_reach / 2, longest_reach) / 2 * task->unit;
+static cure_status check_listing(run *current, const problem *task) {
+    cure_lists walked;
+    cure_status status = draw_lists(current, task->space, task->points, task->n_points, &walked);
+    if (status != CURE_OK) return status;
+    cure_lists scanned = allocate_lists(task->n_points, walked.length);
+    size_t n_parts = draw(&current->input, 1, 3);
+    cure_listing *listing;
+    status = cure_listing_start(&listing, task->scan, scanned);
+    for (size_t step = 0; step < n_parts; step++) {
+        for (size_t part = 0; part + step < n_parts && status == CURE_OK; part++) {
+            status = cure_listing_compare(listing, part, part + step, n_parts, &current->watch);
+        }
     }
-    return (cure_labeling){task->unit, labels, longest_reach % 2 ? reaches : NULL};
+    for (size_t part = 0; part < n_parts && status == CURE_OK; part++) {
+        status = cure_listing_finish(listing, part, n_parts, &current->watch);
+    }
+    cure_listing_free(listing);
+    if (status == CURE_OK) assert_same_lists(walked, scanned, task->n_points);
+    return status;
 }
 
-static cure_grid draw_grid(input *from, const problem *task) {
-    cure_grid grid = {.cells_per_side = (size_t)1 << draw(from, 0, 9 / task->space.n_features)};
-    double width = (double)draw(from, 1, 64) * task->unit;
-    grid.cells_per_unit = (double)grid.cells_per_side / width;
-    size_t n_cells = 1;
-    for (size_t i = 0; i < task->space.n_features; i++) {
-        grid.origin[i] = -(double)draw(from, 0, 16) / 2 * task->unit;
-        n_cells *= grid.cells_per_side;
+/* Floods each chain from its first point. */
+static void check_chain_labels(const problem *task, double max_gap, const int32_t *labels) {
+    size_t n_points = task->n_points, n_features = task->space.n_features, n_queued = 0, done = 0;
+    size_t *queue = buffer(n_points, sizeof *queue);
+    bool *is_queued = memset(buffer(n_points, sizeof(bool)), 0, n_points * sizeof(bool));
+    int32_t label = 0;
+    for (size_t first = 0; first < n_points; first++) {
+        if (is_queued[first]) continue;
+        is_queued[queue[n_queued++] = first] = true;
+        for (; done < n_queued; done++) {
+            assert(labels[queue[done]] == label);
+            const double *point = task->points + queue[done] * n_features;
+            for (size_t i = first; i < n_points; i++) {
+                const double *other = task->points + i * n_features;
+                if (is_queued[i]) continue;
+                if (next_nearest(task->space, other, 1, point, NO_NEIGHBOR).gap > max_gap) continue;
+                is_queued[queue[n_queued++] = i] = true;
+            }
+        }
+        label++;
     }
-    grid.cells = buffer(n_cells, sizeof *grid.cells);
-    return grid;
 }
 
-/* `query` is working memory for one row. */
-static void check_label(const problem *task, const cure_labeling *labeling, const double *row,
-                        double *query, int32_t label) {
-    for (size_t i = 0; i < task->space.n_features; i++) {
-        query[i] = row[i] * labeling->scale;
-        if (fabs(query[i]) > 0x1p499) return; /* Its gaps could overflow, so the core moves it. */
+static cure_status check_chains(run *current, const problem *task, const double *query) {
+    size_t n_points = task->n_points, n_shares = draw(&current->input, 1, 3);
+    double max_gap = nearest_to(task, query).gap * (double)draw(&current->input, 0, 4) / 2;
+    cure_watch *watch = &current->watch;
+    int32_t *walked = buffer(n_points, sizeof *walked);
+    cure_status status = cure_index_connect(task->index, max_gap, walked, watch);
+    if (status == CURE_OK) status = cure_number_chains(walked, 1, n_points, watch);
+    if (status != CURE_OK) return status;
+    for (size_t i = 0; i < n_points; i++) record(current, walked[i]);
+    if (needs_oracle(current)) check_chain_labels(task, max_gap, walked);
+    if (!task->scan) return CURE_OK;
+
+    int32_t *scanned = buffer(n_shares * n_points, sizeof *scanned);
+    for (size_t i = 0; i < n_shares && status == CURE_OK; i++) {
+        status = cure_scan_connect(task->scan, max_gap, i, n_shares, scanned + i * n_points, watch);
     }
-    neighbor nearest = nearest_to(task, query);
-    bool is_outside = labeling->reaches &&
-                      distance_of(task->space, nearest.gap) > labeling->reaches[nearest.point];
-    assert(label == (is_outside ? -1 : labeling->labels[nearest.point]));
-}
-
-static cure_status check_labels(run *current, const problem *task) {
-    cure_labeling labeling = draw_labeling(&current->input, task);
-    const double *rows = draw_any_rows(&current->input, N_ROWS, task->space.n_features, 1);
-    size_t n_finite = 0, n_labeled;
-    while (n_finite < N_ROWS * task->space.n_features && isfinite(rows[n_finite])) n_finite++;
-
-    int32_t *searched = buffer(N_ROWS, sizeof *searched);
-    cure_status status = cure_index_label(task->index, &labeling, NULL, rows, N_ROWS, searched,
-                                          &n_labeled, &current->watch);
-    if (status != CURE_OK) return status;
-    assert(n_labeled == n_finite / task->space.n_features);
-    double *query = buffer(task->space.n_features, sizeof *query);
-    for (size_t i = 0; i < n_labeled; i++) {
-        record(current, searched[i]);
-        if (!needs_oracle(current)) continue;
-        check_label(task, &labeling, rows + i * task->space.n_features, query, searched[i]);
-    }
-    /* With a smaller unit, cells would be too narrow for a survey. */
-    if (task->space.n_features > CURE_MAX_GRID_FEATURES || task->unit < 0x1p-390) return CURE_OK;
-
-    cure_grid grid = draw_grid(&current->input, task);
-    int32_t *looked_up = buffer(N_ROWS, sizeof *looked_up);
-    status = cure_index_survey(task->index, &labeling, &grid, &current->watch);
-    if (status != CURE_OK) return status;
-    status = cure_index_label(task->index, &labeling, &grid, rows, N_ROWS, looked_up, &n_labeled,
-                              &current->watch);
-    if (status != CURE_OK) return status;
-    assert(n_labeled == n_finite / task->space.n_features);
-    for (size_t i = 0; i < n_labeled; i++) assert(looked_up[i] == searched[i]);
-    return CURE_OK;
+    if (status == CURE_OK) status = cure_number_chains(scanned, n_shares, n_points, watch);
+    assert(status != CURE_OK || !memcmp(walked, scanned, n_points * sizeof *walked));
+    return status;
 }
 
 cure_status fuzz_searching(run *current) {
     cure_space space = draw_space(&current->input);
     problem task = {.space = space, .n_points = draw_row_count(&current->input, space)};
+    /* Now and then, enough for a scan to have several blocks. */
+    if (space.p == 2 && draw(&current->input, 0, 15) == 15) task.n_points += 250;
     task.unit = draw_unit(&current->input);
     /* Drawn together, points and queries share their layout and offset. */
     size_t n_queries = draw(&current->input, 1, MOST_QUERIES);
@@ -165,8 +161,16 @@ cure_status fuzz_searching(run *current) {
     cure_status status = cure_index_build(&task.index, space, current->path, task.points,
                                           task.n_points, &current->watch);
     if (status == CURE_OK) check_order(&task);
-    if (status == CURE_OK) status = check_nearest(current, &task, queries, n_queries);
+    if (status == CURE_OK && space.p == 2) {
+        const int32_t *order = draw(&current->input, 0, 1) ? cure_index_order(task.index) : NULL;
+        status = cure_scan_build(&task.scan, current->path, task.points, order, task.n_points,
+                                 space.n_features, &current->watch);
+    }
+    if (status == CURE_OK) status = check_queries(current, &task, queries, n_queries);
+    if (status == CURE_OK && task.scan && task.n_points > 1) status = check_listing(current, &task);
+    if (status == CURE_OK) status = check_chains(current, &task, queries);
     if (status == CURE_OK) status = check_labels(current, &task);
     cure_index_free(task.index);
+    cure_scan_free(task.scan);
     return status;
 }
