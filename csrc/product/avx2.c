@@ -13,20 +13,22 @@
 enum { WIDTH = 8, TILE_ROWS = 4, PRODUCTS_PER_WORK = 128 };
 
 typedef __m256 floats;
-typedef __m256i sums, pairs;
+typedef __m256i pairs;
+typedef CURE_INT32_VECTOR(__m256i) sums;
 
 CURE_INLINE pairs pairs_load(const int16_t *values) {
     return _mm256_load_si256((const void *)values);
 }
 
 CURE_INLINE pairs pairs_all(int32_t bits) { return _mm256_set1_epi32(bits); }
-CURE_INLINE sums sums_zero(void) { return _mm256_setzero_si256(); }
+CURE_INLINE sums sums_zero(void) { return CURE_VECTOR_CAST(sums, _mm256_setzero_si256()); }
 
 CURE_INLINE sums sums_add_products(sums total, pairs a, pairs b) {
-    return _mm256_add_epi32(total, _mm256_madd_epi16(a, b));
+    return CURE_VECTOR_CAST(
+        sums, _mm256_add_epi32(CURE_VECTOR_CAST(pairs, total), _mm256_madd_epi16(a, b)));
 }
 
-CURE_INLINE floats floats_of_sums(sums a) { return _mm256_cvtepi32_ps(a); }
+CURE_INLINE floats floats_of_sums(sums a) { return _mm256_cvtepi32_ps(CURE_VECTOR_CAST(pairs, a)); }
 CURE_INLINE floats floats_load(const float *values) { return _mm256_loadu_ps(values); }
 CURE_INLINE void floats_store(float *values, floats a) { _mm256_storeu_ps(values, a); }
 CURE_INLINE floats floats_all(float value) { return _mm256_set1_ps(value); }
@@ -59,31 +61,47 @@ CURE_INLINE floats floats_if_at_most(floats a, floats b, floats then, floats oth
 #include "product/encode.h"
 #include "product/estimate.h"
 
-/* Adds features i and i + 1 to the gaps of four points, each of which has one lane. */
-CURE_INLINE __m256d add_two_features(__m256d gaps, const double *query, const double *const *points,
-                                     size_t i) {
-    __m256d twice = _mm256_broadcast_pd((const void *)(query + i)), squares[2];
-    for (size_t j = 0; j < 2; j++) {
-        __m256d low = _mm256_castpd128_pd256(_mm_loadu_pd(points[j] + i));
-        __m256d both = _mm256_insertf128_pd(low, _mm_loadu_pd(points[j + 2] + i), 1);
-        __m256d differences = _mm256_sub_pd(both, twice);
-        squares[j] = _mm256_mul_pd(differences, differences);
-    }
-    gaps = _mm256_add_pd(gaps, _mm256_unpacklo_pd(squares[0], squares[1]));
-    return _mm256_add_pd(gaps, _mm256_unpackhi_pd(squares[0], squares[1]));
+/* Features i and i + 1 of two points. */
+CURE_INLINE __m256d load_two(const double *first, const double *second, size_t i) {
+    __m256d low = _mm256_castpd128_pd256(_mm_loadu_pd(first + i));
+    return _mm256_insertf128_pd(low, _mm_loadu_pd(second + i), 1);
 }
 
-void cure_avx2_measure(const double *query, const double *const *points, size_t n_features,
-                       double *gaps) {
-    __m256d front = _mm256_setzero_pd(), back = front;
+/* Adds two features to the gaps of four pairs, each of which has one lane. */
+CURE_INLINE __m256d add_two(__m256d gaps, __m256d even_differences, __m256d odd_differences) {
+    __m256d even = _mm256_mul_pd(even_differences, even_differences);
+    __m256d odd = _mm256_mul_pd(odd_differences, odd_differences);
+    gaps = _mm256_add_pd(gaps, _mm256_unpacklo_pd(even, odd));
+    return _mm256_add_pd(gaps, _mm256_unpackhi_pd(even, odd));
+}
+
+CURE_INLINE void measure(const double *const *queries, bool has_one_query,
+                         const double *const *points, size_t n_features, double *gaps) {
+    __m256d front = _mm256_setzero_pd(), back = front, differences[4];
     size_t i = 0;
     for (; i + 2 <= n_features; i += 2) {
-        front = add_two_features(front, query, points, i);
-        back = add_two_features(back, query, points + 4, i);
+        CURE_UNROLL
+        for (size_t j = 0; j < 4; j++) {
+            size_t a = j / 2 * 4 + j % 2, b = a + 2;
+            __m256d from = has_one_query ? _mm256_broadcast_pd((const void *)(queries[0] + i))
+                                         : load_two(queries[a], queries[b], i);
+            differences[j] = _mm256_sub_pd(load_two(points[a], points[b], i), from);
+        }
+        front = add_two(front, differences[0], differences[1]);
+        back = add_two(back, differences[2], differences[3]);
     }
     _mm256_storeu_pd(gaps, front);
     _mm256_storeu_pd(gaps + 4, back);
-    finish_gaps(query, points, i, n_features, gaps);
+    finish_gaps(queries, points, i, n_features, gaps);
+}
+
+void cure_avx2_measure(const double *const *queries, const double *const *points, size_t n_features,
+                       double *gaps) {
+    if (queries[0] == queries[CURE_MEASURED_AT_ONCE - 1]) {
+        measure(queries, true, points, n_features, gaps);
+    } else {
+        measure(queries, false, points, n_features, gaps);
+    }
 }
 
 const cure_product_kernels cure_avx2_product = {encode,     estimate,          select_hits,

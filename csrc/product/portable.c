@@ -51,10 +51,10 @@ CURE_INLINE floats floats_if_at_most(floats a, floats b, floats then, floats oth
 #include "product/encode.h"
 #include "product/estimate.h"
 
-static void measure(const double *query, const double *const *points, size_t n_features,
+static void measure(const double *const *queries, const double *const *points, size_t n_features,
                     double *gaps) {
     memset(gaps, 0, CURE_MEASURED_AT_ONCE * sizeof *gaps);
-    finish_gaps(query, points, 0, n_features, gaps);
+    finish_gaps(queries, points, 0, n_features, gaps);
 }
 
 const cure_product_kernels cure_portable_product = {encode,     estimate, select_hits,

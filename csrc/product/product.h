@@ -74,8 +74,8 @@ typedef struct cure_product_kernels {
     /* At least the k-th smallest of a row of estimates, and mostly not far above it. It is exact
      * for k = 1, and for up to 64 estimates. */
     float (*bound_rank)(const float *estimates, size_t count, size_t k);
-    /* The exact gaps from a query to CURE_MEASURED_AT_ONCE points. */
-    void (*measure)(const double *query, const double *const *points, size_t n_features,
+    /* The exact gaps of CURE_MEASURED_AT_ONCE pairs. Equal queries must stand together. */
+    void (*measure)(const double *const *queries, const double *const *points, size_t n_features,
                     double *gaps);
     size_t products_per_work; /* How many multiplications make one unit of a watch's work. */
 } cure_product_kernels;

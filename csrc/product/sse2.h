@@ -4,17 +4,19 @@
 enum { WIDTH = 4, TILE_ROWS = 4, PRODUCTS_PER_WORK = 64 };
 
 typedef __m128 floats;
-typedef __m128i sums, pairs;
+typedef __m128i pairs;
+typedef CURE_INT32_VECTOR(__m128i) sums;
 
 CURE_INLINE pairs pairs_load(const int16_t *values) { return _mm_load_si128((const void *)values); }
 CURE_INLINE pairs pairs_all(int32_t bits) { return _mm_set1_epi32(bits); }
-CURE_INLINE sums sums_zero(void) { return _mm_setzero_si128(); }
+CURE_INLINE sums sums_zero(void) { return CURE_VECTOR_CAST(sums, _mm_setzero_si128()); }
 
 CURE_INLINE sums sums_add_products(sums total, pairs a, pairs b) {
-    return _mm_add_epi32(total, _mm_madd_epi16(a, b));
+    return CURE_VECTOR_CAST(sums,
+                            _mm_add_epi32(CURE_VECTOR_CAST(pairs, total), _mm_madd_epi16(a, b)));
 }
 
-CURE_INLINE floats floats_of_sums(sums a) { return _mm_cvtepi32_ps(a); }
+CURE_INLINE floats floats_of_sums(sums a) { return _mm_cvtepi32_ps(CURE_VECTOR_CAST(pairs, a)); }
 CURE_INLINE floats floats_load(const float *values) { return _mm_loadu_ps(values); }
 CURE_INLINE void floats_store(float *values, floats a) { _mm_storeu_ps(values, a); }
 CURE_INLINE floats floats_all(float value) { return _mm_set1_ps(value); }

@@ -13,17 +13,18 @@
 enum { WIDTH = 16, TILE_ROWS = 8, PRODUCTS_PER_WORK = 256 };
 
 typedef __m512 floats;
-typedef __m512i sums, pairs;
+typedef __m512i pairs;
+typedef CURE_INT32_VECTOR(__m512i) sums;
 
 CURE_INLINE pairs pairs_load(const int16_t *values) { return _mm512_load_si512(values); }
 CURE_INLINE pairs pairs_all(int32_t bits) { return _mm512_set1_epi32(bits); }
-CURE_INLINE sums sums_zero(void) { return _mm512_setzero_si512(); }
+CURE_INLINE sums sums_zero(void) { return CURE_VECTOR_CAST(sums, _mm512_setzero_si512()); }
 
 CURE_INLINE sums sums_add_products(sums total, pairs a, pairs b) {
-    return _mm512_dpwssd_epi32(total, a, b);
+    return CURE_VECTOR_CAST(sums, _mm512_dpwssd_epi32(CURE_VECTOR_CAST(pairs, total), a, b));
 }
 
-CURE_INLINE floats floats_of_sums(sums a) { return _mm512_cvtepi32_ps(a); }
+CURE_INLINE floats floats_of_sums(sums a) { return _mm512_cvtepi32_ps(CURE_VECTOR_CAST(pairs, a)); }
 CURE_INLINE floats floats_load(const float *values) { return _mm512_loadu_ps(values); }
 CURE_INLINE void floats_store(float *values, floats a) { _mm512_storeu_ps(values, a); }
 CURE_INLINE floats floats_all(float value) { return _mm512_set1_ps(value); }

@@ -23,12 +23,13 @@ cure_status cure_scan_build(cure_scan **scan, cure_vector_path path, const doubl
 
 void cure_scan_measure(const cure_scan *scan, const double *query, const int32_t *columns,
                        size_t count, double *gaps, cure_watch *watch) {
-    const double *points[CURE_MEASURED_AT_ONCE];
+    const double *queries[CURE_MEASURED_AT_ONCE], *points[CURE_MEASURED_AT_ONCE];
     for (size_t i = 0; i < CURE_MEASURED_AT_ONCE; i++) {
+        queries[i] = query;
         points[i] = i < count ? cure_scan_point(scan, (size_t)columns[i]) : query;
     }
-    scan->frame.kernels->measure(query, points, scan->n_features, gaps);
-    cure_spend(watch, 32 + scan->n_features);
+    scan->frame.kernels->measure(queries, points, scan->n_features, gaps);
+    cure_spend(watch, cure_measuring_work(scan));
 }
 
 void cure_scan_settle(const cure_scan *scan, const double *query, const int32_t *columns,

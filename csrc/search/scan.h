@@ -17,6 +17,8 @@ static inline const double *cure_scan_point(const cure_scan *scan, size_t column
     return scan->points + (size_t)scan->point_in_column[column] * scan->n_features;
 }
 
+static inline size_t cure_measuring_work(const cure_scan *scan) { return 32 + scan->n_features; }
+
 /* The exact gaps to up to CURE_MEASURED_AT_ONCE columns; `gaps` has room for that many. */
 void cure_scan_measure(const cure_scan *scan, const double *query, const int32_t *columns,
                        size_t count, double *gaps, cure_watch *watch);

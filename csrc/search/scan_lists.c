@@ -159,13 +159,42 @@ cure_status cure_listing_compare(cure_listing *listing, size_t part, size_t othe
     return cure_watch_status(watch);
 }
 
+static bool is_finished(const cure_listing *listing, size_t column) {
+    return listing->limits[column] == -INFINITY;
+}
+
+/* Returns the nearest candidate from `first` to `end` that is not finished, or `end`. */
+static size_t finish_column(cure_listing *listing, size_t column, size_t first, size_t end,
+                            cure_watch *watch) {
+    prune(listing, column);
+    size_t next = end, start = column * listing->capacity;
+    float least = INFINITY;
+    for (size_t i = start; i < start + listing->counts[column]; i++) {
+        size_t other = (size_t)listing->candidates[i];
+        if (listing->estimates[i] < least && other >= first && other < end &&
+            !is_finished(listing, other)) {
+            least = listing->estimates[i];
+            next = other;
+        }
+    }
+    settle(listing, column, watch);
+    listing->limits[column] = -INFINITY;
+    return next;
+}
+
 cure_status cure_listing_finish(cure_listing *listing, size_t part, size_t n_parts,
                                 cure_watch *watch) {
+    enum { FEWEST_FEATURES_TO_FOLLOW = 128 };
+    size_t first = first_block(listing, part, n_parts) * CURE_BLOCK;
     size_t end = first_block(listing, part + 1, n_parts) * CURE_BLOCK;
-    for (size_t column = first_block(listing, part, n_parts) * CURE_BLOCK;
-         column < end && column < listing->scan->n_points && !watch->stopped; column++) {
-        prune(listing, column);
-        settle(listing, column, watch);
+    /* Neighbours share most of their candidates. Going from one to the next finds those in cache.
+     */
+    bool follows = listing->scan->n_features >= FEWEST_FEATURES_TO_FOLLOW;
+    for (size_t start = first; start < end && start < listing->scan->n_points; start++) {
+        size_t column = start;
+        while (column < end && !is_finished(listing, column) && !watch->stopped) {
+            column = finish_column(listing, column, follows ? first : end, end, watch);
+        }
     }
     return cure_watch_status(watch);
 }

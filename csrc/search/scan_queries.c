@@ -45,17 +45,27 @@ static void end_batch(batch *work) {
     cure_release(work->exact);
 }
 
+static size_t bytes_per_row(const batch *work) {
+    return work->scan->n_features * (work->rows.are_single ? sizeof(float) : sizeof(double));
+}
+
 static cure_row row_at(const batch *work, size_t row) {
-    size_t bytes =
-        work->scan->n_features * (work->rows.are_single ? sizeof(float) : sizeof(double));
-    return (cure_row){(const char *)work->rows.values + row * bytes, work->rows.are_single,
-                      work->rows.are_directions, work->scale};
+    return (cure_row){(const char *)work->rows.values + row * bytes_per_row(work),
+                      work->rows.are_single, work->rows.are_directions, work->scale};
+}
+
+/* Encoding reads a row in one burst, too short for the hardware to fetch the next by itself. */
+static void prefetch_row(const batch *work, size_t row) {
+    if (row >= work->rows.count) return;
+    const char *values = row_at(work, row).values;
+    for (size_t i = 0; i < bytes_per_row(work); i += CURE_CACHE_LINE) cure_prefetch(values + i);
 }
 
 static void estimate_from(batch *work, size_t first, cure_watch *watch) {
     const cure_frame *frame = &work->scan->frame;
     size_t left = work->rows.count - first, count = left < work->capacity ? left : work->capacity;
     for (size_t i = 0; i < count; i++) {
+        prefetch_row(work, first + i + 2);
         frame->kernels->encode(frame, row_at(work, first + i), work->offsets, &work->codes, i);
     }
     frame->kernels->estimate(&work->codes, 0, cure_round_up(count, CURE_ROW_STEP),
@@ -81,20 +91,48 @@ static size_t find_candidates(batch *work, size_t row, size_t k, cure_watch *wat
     return count;
 }
 
+/* Most queries have one candidate, so the pairs of several wait to be measured together. */
+typedef struct {
+    size_t count, rows[CURE_MEASURED_AT_ONCE], columns[CURE_MEASURED_AT_ONCE];
+} waiting_pairs;
+
+static void settle_pairs(const batch *work, waiting_pairs *waiting, cure_lists *lists,
+                         cure_watch *watch) {
+    const cure_scan *scan = work->scan;
+    const double *queries[CURE_MEASURED_AT_ONCE], *points[CURE_MEASURED_AT_ONCE];
+    for (size_t i = 0; i < CURE_MEASURED_AT_ONCE; i++) {
+        size_t pair = i < waiting->count ? i : waiting->count - 1;
+        queries[i] = row_at(work, waiting->rows[pair]).values;
+        points[i] = cure_scan_point(scan, waiting->columns[pair]);
+    }
+    double gaps[CURE_MEASURED_AT_ONCE];
+    scan->frame.kernels->measure(queries, points, scan->n_features, gaps);
+    for (size_t i = 0; i < waiting->count; i++) {
+        cure_list_offer(cure_list_at(lists, waiting->rows[i]),
+                        scan->point_in_column[waiting->columns[i]], gaps[i]);
+    }
+    waiting->count = 0;
+    cure_spend(watch, cure_measuring_work(scan));
+}
+
 cure_status cure_scan_query(const cure_scan *scan, const double *queries, size_t n_queries,
                             cure_lists *lists, cure_watch *watch) {
     batch work;
+    waiting_pairs waiting = {0};
     cure_status status =
         start_batch(&work, scan, (cure_rows){.values = queries, .count = n_queries}, 1);
-    for (size_t i = 0; i < n_queries && status == CURE_OK; i++) {
-        cure_list list = cure_list_at(lists, i);
-        cure_list_clear(list);
-        size_t count = find_candidates(&work, i, list.length, watch);
-        cure_scan_settle(scan, queries + i * scan->n_features, work.candidates, count, list, watch);
-        status = cure_watch_status(watch);
+    for (size_t row = 0; row < n_queries && status == CURE_OK && !watch->stopped; row++) {
+        cure_list_clear(cure_list_at(lists, row));
+        size_t count = find_candidates(&work, row, lists->length, watch);
+        for (size_t i = 0; i < count && !watch->stopped; i++) {
+            waiting.rows[waiting.count] = row;
+            waiting.columns[waiting.count++] = (size_t)work.candidates[i];
+            if (waiting.count == CURE_MEASURED_AT_ONCE) settle_pairs(&work, &waiting, lists, watch);
+        }
     }
+    if (waiting.count) settle_pairs(&work, &waiting, lists, watch);
     end_batch(&work);
-    return status;
+    return status == CURE_OK ? cure_watch_status(watch) : status;
 }
 
 /* The row as a point, or NULL if it has none. */
