@@ -92,11 +92,11 @@ def normalize_rows(const double[:, ::1] rows):
     return unit_rows[:n_normalized]
 
 
-cdef cure_lists view_lists(lists) except *:
+cdef cure_lists view_lists(lists, int longest=CURE_MAX_LIST) except *:
     cdef const int32_t[:, ::1] neighbors = lists.neighbors
     cdef const double[:, ::1] gaps = lists.gaps
-    if not 1 <= neighbors.shape[1] <= CURE_MAX_LIST:
-        raise ValueError(f"A list holds 1 to {CURE_MAX_LIST} neighbours, not {neighbors.shape[1]}.")
+    if not 1 <= neighbors.shape[1] <= longest:
+        raise ValueError(f"A list holds 1 to {longest} neighbours, not {neighbors.shape[1]}.")
     return cure_lists(neighbors.shape[1], <int32_t *>&neighbors[0, 0], <double *>&gaps[0, 0])
 
 

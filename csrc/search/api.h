@@ -61,6 +61,7 @@ cure_status cure_scan_build(cure_scan **scan, cure_vector_path path, const doubl
                             const int32_t *order, size_t n_points, size_t n_features,
                             cure_watch *watch);
 
+/* These lists may also be one longer than CURE_MAX_LIST, for a query that finds itself. */
 cure_status cure_scan_query(const cure_scan *scan, const double *queries, size_t n_queries,
                             cure_lists *lists, cure_watch *watch);
 
@@ -83,7 +84,9 @@ void cure_scan_free(cure_scan *scan);
 
 /* A listing fills the lists of a scan's own points, in any number of parts. Compare each part with
  * itself, then with each later one, and then finish each. Calls that share no part may run
- * concurrently. It borrows the scan and the lists. */
+ * concurrently. It borrows the scan and the lists.
+ * A point with too many neighbours that are almost equally near gets no list, only a first
+ * neighbour of CURE_UNDECIDED. */
 typedef struct cure_listing cure_listing;
 
 cure_status cure_listing_start(cure_listing **listing, const cure_scan *scan, cure_lists lists);

@@ -1,8 +1,9 @@
 /* Every point's nearest other points, by a scan that estimates each pair once.
  *
  * Each point has a shortlist of candidates and a limit on their estimates. A full shortlist is
- * pruned, which lowers the limit. Invariant: every true neighbour seen so far is on the shortlist
- * or already in the list. */
+ * pruned, which lowers the limit. If estimates cannot tell enough of its candidates apart, as with
+ * ties, it drops them all, since nearer ones usually turn up later. Invariant: every true neighbour
+ * seen so far is on the shortlist, or has an estimate of at least the point's `dropped`. */
 #include <stdlib.h>
 
 #include "search/scan.h"
@@ -14,7 +15,7 @@ struct cure_listing {
     cure_lists lists;
     size_t capacity; /* Of each shortlist. */
     /* By column. */
-    float *limits, *estimates;
+    float *limits, *dropped, *estimates;
     int32_t *candidates;
     uint8_t *counts;
 };
@@ -24,46 +25,43 @@ cure_status cure_listing_start(cure_listing **listing, const cure_scan *scan, cu
     if (!*listing) return CURE_NO_MEMORY;
     size_t width = cure_round_up(scan->n_points, CURE_COLUMN_STEP);
     size_t capacity = (lists.length <= CURE_MAX_LIST / 3 ? 1 : 2) * CURE_COLUMN_STEP;
-    **listing = (cure_listing){scan,
-                               lists,
-                               capacity,
-                               cure_allocate(width, sizeof(float)),
-                               cure_allocate(width, capacity * sizeof(float)),
-                               cure_allocate(width, capacity * sizeof(int32_t)),
-                               cure_allocate(width, sizeof(uint8_t))};
     cure_listing *made = *listing;
-    return made->limits && made->estimates && made->candidates && made->counts ? CURE_OK
-                                                                               : CURE_NO_MEMORY;
+    *made = (cure_listing){.scan = scan,
+                           .lists = lists,
+                           .capacity = capacity,
+                           .limits = cure_allocate(width, sizeof(float)),
+                           .dropped = cure_allocate(width, sizeof(float)),
+                           .estimates = cure_allocate(width, capacity * sizeof(float)),
+                           .candidates = cure_allocate(width, capacity * sizeof(int32_t)),
+                           .counts = cure_allocate(width, sizeof(uint8_t))};
+    bool has_all =
+        made->limits && made->dropped && made->estimates && made->candidates && made->counts;
+    return has_all ? CURE_OK : CURE_NO_MEMORY;
 }
 
-static cure_list list_of(const cure_listing *listing, size_t column) {
-    return cure_list_at(&listing->lists, (size_t)listing->scan->point_in_column[column]);
+static float bound_rank(const cure_listing *listing, const float *estimates, size_t count) {
+    return listing->scan->frame.kernels->bound_rank(estimates, count, listing->lists.length);
 }
 
-static cure_margin margin_of(const cure_listing *listing, size_t column) {
-    return cure_margin_of(&listing->scan->frame, &listing->scan->columns, column);
+static float rival_limit(const cure_listing *listing, size_t column, float estimate) {
+    const cure_scan *scan = listing->scan;
+    return cure_rival_limit(cure_margin_of(&scan->frame, &scan->columns, column), estimate);
 }
 
-static float limit_among(const cure_listing *listing, size_t column, const float *estimates,
-                         size_t count) {
-    float bound = listing->scan->frame.kernels->bound_rank(estimates, count, listing->lists.length);
-    return cure_rival_limit(margin_of(listing, column), bound);
+/* The estimate of the last candidate that the list has room for, or infinity. */
+static float last_estimate(cure_listing *listing, size_t column) {
+    float *estimates = listing->estimates + column * listing->capacity;
+    size_t count = listing->counts[column], padded = cure_round_up(count, CURE_COLUMN_STEP);
+    for (size_t i = count; i < padded; i++) estimates[i] = INFINITY;
+    return count ? bound_rank(listing, estimates, padded) : INFINITY;
 }
 
-static void lower_limit(cure_listing *listing, size_t column, float limit) {
+static void prune(cure_listing *listing, size_t column, float limit) {
     if (limit < listing->limits[column]) listing->limits[column] = limit;
-}
-
-static void prune(cure_listing *listing, size_t column) {
     float *estimates = listing->estimates + column * listing->capacity;
     int32_t *candidates = listing->candidates + column * listing->capacity;
-    size_t count = listing->counts[column], padded = cure_round_up(count, CURE_COLUMN_STEP);
-    if (!count) return;
-    for (size_t i = count; i < padded; i++) estimates[i] = INFINITY;
-    lower_limit(listing, column, limit_among(listing, column, estimates, padded));
-    float limit = listing->limits[column];
     size_t n_kept = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, count = listing->counts[column]; i < count; i++) {
         float estimate = estimates[i];
         estimates[n_kept] = estimate;
         candidates[n_kept] = candidates[i];
@@ -72,31 +70,22 @@ static void prune(cure_listing *listing, size_t column) {
     listing->counts[column] = (uint8_t)n_kept;
 }
 
-/* Empties the shortlist into the list. */
-static void settle(cure_listing *listing, size_t column, cure_watch *watch) {
-    cure_list list = list_of(listing, column);
-    cure_scan_settle(listing->scan, cure_scan_point(listing->scan, column),
-                     listing->candidates + column * listing->capacity, listing->counts[column],
-                     list, watch);
-    listing->counts[column] = 0;
-    double farthest = sqrt(list.gaps[list.length - 1]);
-    lower_limit(listing, column, cure_most_estimate(margin_of(listing, column), farthest));
+static void make_room(cure_listing *listing, size_t column) {
+    float last = last_estimate(listing, column);
+    prune(listing, column, rival_limit(listing, column, last));
+    if (listing->counts[column] > listing->capacity * 7 / 8) {
+        listing->dropped[column] = last;
+        prune(listing, column, nextafterf(last, -INFINITY));
+    }
 }
 
-static void make_room(cure_listing *listing, size_t column, cure_watch *watch) {
-    prune(listing, column);
-    /* Candidates that estimates cannot tell apart, such as ties, must be measured. */
-    if (listing->counts[column] > listing->capacity * 3 / 4) settle(listing, column, watch);
-}
-
-CURE_INLINE void offer(cure_listing *listing, size_t column, size_t other, float estimate,
-                       cure_watch *watch) {
+CURE_INLINE void offer(cure_listing *listing, size_t column, size_t other, float estimate) {
     size_t count = listing->counts[column], place = column * listing->capacity + count;
     listing->estimates[place] = estimate;
     listing->candidates[place] = (int32_t)other;
     count += estimate <= listing->limits[column];
     listing->counts[column] = (uint8_t)count;
-    if (count == listing->capacity) make_room(listing, column, watch);
+    if (count == listing->capacity) make_room(listing, column);
 }
 
 /* A block against itself gives its points their first limits. */
@@ -105,10 +94,11 @@ static void open_strip(cure_listing *listing, size_t first_row, size_t width, cu
         float *estimates = strip->estimates + i * width;
         estimates[row % CURE_BLOCK] = INFINITY; /* No point is its own neighbour. */
         listing->counts[row] = 0;
-        listing->limits[row] = -INFINITY;
-        if (row >= listing->scan->n_points) continue;
-        listing->limits[row] = limit_among(listing, row, estimates, width);
-        cure_list_clear(list_of(listing, row));
+        listing->dropped[row] = INFINITY;
+        listing->limits[row] =
+            row < listing->scan->n_points
+                ? rival_limit(listing, row, bound_rank(listing, estimates, width))
+                : -INFINITY;
     }
 }
 
@@ -129,8 +119,8 @@ static void compare_blocks(cure_listing *listing, size_t a, size_t b, cure_strip
                 unsigned lane = cure_lowest_bit(bits);
                 size_t row = first + i, column = b * CURE_BLOCK + j + lane;
                 float estimate = strip->estimates[hit->first + lane];
-                offer(listing, row, column, estimate, watch);
-                if (a != b) offer(listing, column, row, estimate, watch);
+                offer(listing, row, column, estimate);
+                if (a != b) offer(listing, column, row, estimate);
             }
         }
     }
@@ -163,10 +153,20 @@ static bool is_finished(const cure_listing *listing, size_t column) {
     return listing->limits[column] == -INFINITY;
 }
 
-/* Returns the nearest candidate from `first` to `end` that is not finished, or `end`. */
+/* Fills the list. Returns the nearest candidate from `first` to `end` that is not finished, or
+ * `end`. */
 static size_t finish_column(cure_listing *listing, size_t column, size_t first, size_t end,
                             cure_watch *watch) {
-    prune(listing, column);
+    const cure_scan *scan = listing->scan;
+    cure_list list = cure_list_at(&listing->lists, (size_t)scan->point_in_column[column]);
+    cure_list_clear(list);
+    float limit = rival_limit(listing, column, last_estimate(listing, column));
+    prune(listing, column, limit);
+    listing->limits[column] = -INFINITY;
+    if (limit >= listing->dropped[column]) {
+        list.neighbors[0] = CURE_UNDECIDED;
+        return end;
+    }
     size_t next = end, start = column * listing->capacity;
     float least = INFINITY;
     for (size_t i = start; i < start + listing->counts[column]; i++) {
@@ -177,8 +177,8 @@ static size_t finish_column(cure_listing *listing, size_t column, size_t first, 
             next = other;
         }
     }
-    settle(listing, column, watch);
-    listing->limits[column] = -INFINITY;
+    cure_scan_settle(scan, cure_scan_point(scan, column), listing->candidates + start,
+                     listing->counts[column], list, watch);
     return next;
 }
 

@@ -166,7 +166,7 @@ cdef class Scan:
         cure_scan_free(self.scan)
 
     def query(self, const double[:, ::1] queries, lists):
-        cdef cure_lists view = view_lists(lists)
+        cdef cure_lists view = view_lists(lists, CURE_MAX_LIST + 1)
         cdef Watch watch = Watch()
         with nogil:
             status = cure_scan_query(self.scan, &queries[0, 0], queries.shape[0], &view,

@@ -52,4 +52,5 @@ class Listing:
     def __init__(self, scan: Scan, lists: NeighborLists, n_parts: int) -> None: ...
     def compare(self, part: int, other: int) -> None:
         """Call for each part with itself, and then for each with each later one."""
-    def finish(self, part: int) -> None: ...
+    def finish(self, part: int) -> None:
+        """A list that estimates could not decide gets a negative first neighbour."""

@@ -13,7 +13,7 @@ import numpy as np
 from cure import _core
 from cure.space.gaps import distance_of
 from cure.support.execution import SERIAL, Execution
-from cure.support.types import Floats, Labels
+from cure.support.types import Floats, Indices, Labels
 
 Search: TypeAlias = _core.KdTree | _core.Scan
 
@@ -25,6 +25,9 @@ _N_PROBES = 16
 _WALK_PENALTY = 3  # One query's walk waits on its branches, which its work does not count.
 _POINTS_PER_LEAF = 8
 _FEWEST_POINTS_PER_PART = 256
+_QUERIES_PER_TASK = 128
+_GROUP_RADIUS = 3  # In distances from its leader to the last neighbour.
+_SMALLEST_GROUP = 128  # A smaller one costs more to find than to measure.
 
 
 class NeighborLists(NamedTuple):
@@ -95,7 +98,7 @@ def list_neighbors(
     """List up to `length` neighbours, at most 32, for each of at least two points."""
     lists = _allocate(len(points), min(length, len(points) - 1))
     if can_scan(points, p) and not may_suit_a_tree(points):
-        _list_by_scan(_core.Scan(points), lists, execution)
+        _list_by_scan(points, _core.Scan(points), lists, execution)
         return lists
     tree = _core.KdTree(points, p)
     if can_scan(points, p):
@@ -103,7 +106,7 @@ def list_neighbors(
         # A scan's lists take each pair once, and so half the work of as many queries.
         if probe(scan, points, lists.gaps.shape[1]) / 2 < _probe_lists(tree, lists):
             del tree
-            _list_by_scan(scan, lists, execution)
+            _list_by_scan(points, scan, lists, execution)
             return lists
     n_shares = execution.count_shares(4 * points.size)
     execution.map(lambda share: tree.fill_lists(lists, share, n_shares), range(n_shares))
@@ -118,7 +121,9 @@ def _probe_lists(tree: _core.KdTree, lists: NeighborLists) -> float:
     return work / (len(leaves) * _POINTS_PER_LEAF)
 
 
-def _list_by_scan(scan: _core.Scan, lists: NeighborLists, execution: Execution) -> None:
+def _list_by_scan(
+    points: Floats, scan: _core.Scan, lists: NeighborLists, execution: Execution
+) -> None:
     n_busy = min(execution.n_threads, len(lists.gaps) // (2 * _FEWEST_POINTS_PER_PART))
     parts = range(2 * n_busy if n_busy > 1 else 1)
     listing = _core.Listing(scan, lists, len(parts))
@@ -126,6 +131,44 @@ def _list_by_scan(scan: _core.Scan, lists: NeighborLists, execution: Execution) 
     for pairs in _round_robin(len(parts)):
         execution.map(lambda pair: listing.compare(*pair), pairs)
     execution.map(listing.finish, parts)
+    _list_undecided(points, scan, lists, execution)
+
+
+def _list_undecided(
+    points: Floats, scan: _core.Scan, lists: NeighborLists, execution: Execution
+) -> None:
+    """Fill the lists that estimates left undecided, by queries.
+
+    The cause is ties, or a group that lies so far from the centre of the scan that its estimates
+    are too coarse. So each large group gets a scan of only the points around it.
+    """
+    length = lists.gaps.shape[1]
+
+    def fill(group: Indices, search: _core.Scan, among: Indices) -> None:
+        def fill_piece(piece: Indices) -> None:
+            nearest, gaps = query(search, points[piece], length + 1)
+            is_other = among[nearest] != piece[:, None]
+            is_other[is_other.all(axis=1), -1] = False  # Its repeats have crowded the point out.
+            lists.neighbors[piece] = among[nearest[is_other]].reshape(-1, length)
+            lists.gaps[piece] = gaps[is_other].reshape(-1, length)
+
+        execution.map(
+            fill_piece,
+            [group[i : i + _QUERIES_PER_TASK] for i in range(0, len(group), _QUERIES_PER_TASK)],
+        )
+
+    undecided = np.flatnonzero(lists.neighbors[:, 0] < 0)
+    while len(undecided) >= _SMALLEST_GROUP:
+        distances = find_nearest(points[undecided[:1]], points, 2, execution)[1]
+        last = np.partition(distances, length)[length]
+        is_near = distances[undecided] <= _GROUP_RADIUS * last
+        # A member has enough neighbours in the leader's list, which bounds how far its own lie.
+        around = np.flatnonzero(distances <= (2 * _GROUP_RADIUS + 2) * last + 2.0**-490)
+        if np.count_nonzero(is_near) < _SMALLEST_GROUP or len(around) == len(points):
+            break
+        fill(undecided[is_near], _core.Scan(points[around]), around)
+        undecided = undecided[~is_near]
+    fill(undecided, scan, np.arange(len(points)))
 
 
 def _round_robin(n_parts: int) -> Iterator[list[list[int]]]:

@@ -76,8 +76,15 @@ def test_lists(brute_force, points, p, length):
 
 @pytest.mark.parametrize("n_threads", [1, 2, 3])
 def test_lists_with_many_ties_on_threads(rng, brute_force, n_threads):
-    points = 1.0 * (rng.random((1600, 30)) < 0.1)
-    assert_lists_are_exact(brute_force(2), points, 20, n_threads)
+    points = 1.0 * (rng.random((1600, 70)) < 0.03)
+    points[::20] = points[0]
+    assert_lists_are_exact(brute_force(2), points, 32, n_threads)
+
+
+def test_lists_in_groups_that_lie_far_apart(rng, brute_force):
+    centers = 1e5 * rng.normal(size=(5, 70))
+    points = rng.normal(size=(700, 70)) + rng.choice(centers, 700, p=[0.3, 0.3, 0.28, 0.1, 0.02])
+    assert_lists_are_exact(brute_force(2), points, 24, n_threads=2)
 
 
 @pytest.mark.parametrize("offset", [0, 1e2, 1e4, 1e12, 1e40])

@@ -20,9 +20,10 @@ static cure_lists allocate_lists(size_t count, size_t length) {
                         buffer(count, length * sizeof(double))};
 }
 
-static void assert_same_lists(cure_lists a, cure_lists b, size_t count) {
-    assert(!memcmp(a.neighbors, b.neighbors, count * a.length * sizeof *a.neighbors));
-    assert(!memcmp(a.gaps, b.gaps, count * a.length * sizeof *a.gaps));
+static void assert_same_list(cure_lists a, cure_lists b, size_t row) {
+    for (size_t i = row * a.length; i < (row + 1) * a.length; i++) {
+        assert(a.neighbors[i] == b.neighbors[i] && a.gaps[i] == b.gaps[i]);
+    }
 }
 
 cure_status draw_lists(run *current, cure_space space, const double *points, size_t n_points,
@@ -78,7 +79,8 @@ static cure_status check_queries(run *current, const problem *task, const double
     }
     if (status != CURE_OK || !task->scan) return status;
     status = cure_scan_query(task->scan, queries, n_queries, &scanned, &current->watch);
-    if (status == CURE_OK) assert_same_lists(walked, scanned, n_queries);
+    for (size_t i = 0; i < n_queries && status == CURE_OK; i++)
+        assert_same_list(walked, scanned, i);
     return status;
 }
 
@@ -99,7 +101,10 @@ static cure_status check_listing(run *current, const problem *task) {
         status = cure_listing_finish(listing, part, n_parts, &current->watch);
     }
     cure_listing_free(listing);
-    if (status == CURE_OK) assert_same_lists(walked, scanned, task->n_points);
+    for (size_t i = 0; i < task->n_points && status == CURE_OK; i++) {
+        if (scanned.neighbors[i * scanned.length] != CURE_UNDECIDED)
+            assert_same_list(walked, scanned, i);
+    }
     return status;
 }
 
