@@ -34,14 +34,21 @@ def settle_borders(graph: NeighborGraph, labels: Labels, min_size: float) -> Bor
     sizes = cluster_sizes(labels, weights)
     least_sizes = np.maximum(sizes / 2, np.minimum(sizes, min_size))
     labels = graph.core.smooth(labels, weights, sizes - least_sizes, constants.SMOOTHING_ROUNDS)
-    accepted, tolerance = Borders(labels), graph.profile.tolerated_cut
+    accepted = Borders(labels)
+    tolerance = max(
+        graph.profile.tolerated_cut, constants.TOLERATED_PER_DIMENSION * graph.dimension
+    )
     highest_cut = tolerance * _measure_cut(graph, labels)
     if not highest_cut:
         return accepted
+    is_spatial = not graph.profile.is_wide
     for iterate in (_iterate_lloyd, _iterate_gaussians):
         earlier = accepted.labels
         for trial in islice(iterate(graph, earlier), _MOST_ROUNDS):
-            if (cluster_sizes(trial.labels, weights, n_clusters) < least_sizes).any():
+            if (
+                cluster_sizes(trial.labels, weights, n_clusters)
+                < (least_sizes if is_spatial else min_size)
+            ).any():
                 break
             # The graph has no edge across a wide gap, so it cannot object to a move across one.
             if not _keeps_groups(graph.groups, labels, trial.labels):

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 class Profile(NamedTuple):
     n_neighbors: int
-    pools_sides: bool
+    is_wide: bool
     tolerated_cut: float
     least_cut: float
     least_persistence: float
 
 
 MOST_SPATIAL_FEATURES = 3
-LINE = Profile(32, False, 2.5, .1, .6)
-SPATIAL = Profile(12, False, 2.5, .1, .4)
-WIDE = Profile(24, True, 1.2, .3, .2)
+LINE = Profile(32, False, 2.5, 0.1, 0.6)
+SPATIAL = Profile(12, False, 2.5, 0.1, 0.4)
+WIDE = Profile(24, True, 1.2, 0.3, 0.2)
 POINTS_PER_NEIGHBOR = 24
 FEWEST_NEIGHBORS = 4
 ONE_SIDED = 0.35
@@ -29,6 +29,8 @@ MOST_UNLISTED = 0.05
 SIZE_DISCOUNT = 0.8
 CHANCE_PERSISTENCE = 6
 MOST_PERSISTENCE = 1.5
+TOLERATED_PER_DIMENSION = 1 / 12
+POINTS_PER_PIECE = 8
 STRAY_ROWS = 10
 SMOOTHING_ROUNDS = 5
 MOST_GAUSSIAN_FEATURES = 8

@@ -3,10 +3,13 @@
 Its steps are the paper's, but for the second pass, which links over the neighbour graph.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from cure import _core
+from cure.auto import constants
 from cure.auto.borders import settle_borders
 from cure.auto.choosing_k import suggest_n_clusters
 from cure.auto.graph import NeighborGraph
@@ -60,13 +63,19 @@ def cluster_by_links(
         if settings.mark_outliers:
             is_remote[is_kept] = tree.find_islands(cut)
         add_progress(1)
+    merges, pieces = _with_dropped_points(tree, points, is_kept, execution), None
+    if graph.profile.is_wide and means is None:
+        n_pieces = math.ceil(len(points) / constants.POINTS_PER_PIECE)
+        pieces = _core.label_leaves(merges[: len(points) - n_pieces], len(points))
     return Clustering(
         labels,
-        _with_dropped_points(tree, points, is_kept, execution),
-        shrink=1 if means is not None or graph.profile.pools_sides else PAPER_SHRINK,
+        merges,
+        # In many dimensions, scattered points are a cluster's oddest members, and means do better.
+        shrink=PAPER_SHRINK if means is None and pieces is None else 1,
         prune_size=settings.prune_size or 0,
         suggestions=suggestions,
         means=means,
+        pieces=pieces,
         is_remote=is_remote,
     )
 

@@ -17,7 +17,6 @@ from cure.auto.wide_gaps import find_bridges
 from cure.support.types import Floats, Indices, Labels, Mask
 from cure.tree.labels import label_components, measure_sides
 
-
 # The first pass measures no borders. These stand in, for a split of two rows with one usual edge.
 _WITHIN_A_PART = (0.1, 1, 1, 1)
 
@@ -83,7 +82,7 @@ def link(graph: NeighborGraph, partial_edges: Labels) -> Tree:
     """Link the partial clusters over the graph, and then bridge whatever it leaves apart."""
     points, n_partial = graph.points, len(partial_edges)
     parts = label_components(partial_edges, len(points))
-    link_ends, links = graph.core.link(parts, graph.radii, graph.profile.pools_sides)
+    link_ends, links = graph.core.link(parts, graph.radii, graph.profile.is_wide)
     # A fourth root turns a cost into something like the width of the gap.
     link_heights = _make_rising(np.sqrt(np.sqrt(links[:, 0])))
     heights = np.append(_spread(n_partial, 0, link_heights.min(initial=1)), link_heights)

@@ -23,6 +23,7 @@ class Clustering:
     min_size: float = 1  # In the units of the points' weights.
     suggestions: tuple[int, ...] = ()  # Values of k, the best first.
     means: Floats | None = None  # If the labels are exactly those of the nearest of these.
+    pieces: Labels | None = None  # Small groups, whose means can represent an irregular cluster.
     reach: float | None = None  # A threshold, as a distance between points.
     is_remote: Mask | None = None  # For each point: in a far group that is too small to count.
 
