@@ -21,7 +21,7 @@ GAUSSIANS = [(200_000, 3), (100_000, 5), (30_000, 8)]
 HARDER = {
     "close blobs": lambda: blobs(50_000, 5),
     "one Gaussian": lambda: blobs(10_000, 16, n_blobs=1),
-    "embeddings, too many for the matrix": lambda: embeddings(20_000, 128),
+    "embeddings, too many for the matrix": lambda: embeddings(25_000, 64),
 }
 LAYOUTS = ["lattice", "100 distinct points", "heavy tails", "random on a line", "even on a line"]
 MOST_ROWS_FOR_AVERAGE_LINKAGE = 12_000

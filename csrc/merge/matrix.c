@@ -107,7 +107,10 @@ cure_status cure_matrix_fill(const cure_matrix *matrix, size_t share, size_t n_s
     size_t work = cure_product_work(&matrix->frame, BLOCK * BLOCK) + BLOCK * BLOCK;
     for (size_t top = 0, index = 0; top < side; top++) {
         for (size_t left = 0; left <= top; left++, index++) {
-            if (index < first || index >= end || !cure_spend(watch, work)) continue;
+            if (index < first || index >= end) continue;
+            /* A share's first blocks may each be the first to touch the pages of their mirror. */
+            if (!cure_spend(watch, index - first < side ? work + BLOCK * matrix->stride : work))
+                break;
             fill_block(matrix, top * BLOCK, left * BLOCK, block);
         }
     }

@@ -18,7 +18,7 @@
 
 #define CURE_RATE (1 + 0x1p-10)
 
-enum { CURE_MOST_COLUMNS = 1 << 14 }; /* They take 1 GiB. */
+enum { CURE_MOST_COLUMNS = 21000 }; /* With the big clusters' rows, at most 2 GB. */
 
 typedef struct {
     cure_frame frame;
