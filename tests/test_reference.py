@@ -13,7 +13,7 @@ from scipy.cluster import hierarchy
 import cure
 from cure import reference
 from cure.settings import SCATTER_SOURCES, Rules
-from cure.tree import merging as clusters
+from cure.tree import merging
 from cure.tree.merging import Clusters
 
 
@@ -23,7 +23,7 @@ def clusters_of(rows):
 
 def test_signatures_are_those_of_the_core():
     assert inspect.signature(reference.linkage) == inspect.signature(cure.linkage)
-    assert inspect.signature(reference.agglomerate) == inspect.signature(clusters.agglomerate)
+    assert inspect.signature(reference.agglomerate) == inspect.signature(merging.agglomerate)
 
 
 def test_representatives_move_toward_the_mean():
