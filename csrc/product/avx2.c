@@ -104,8 +104,9 @@ void cure_avx2_measure(const double *const *queries, const double *const *points
     }
 }
 
-const cure_product_kernels cure_avx2_product = {encode,     estimate,          select_hits,
-                                                bound_rank, cure_avx2_measure, PRODUCTS_PER_WORK};
+const cure_product_kernels cure_avx2_product = {
+    encode,      estimate,   estimate_row,      measure_boxes,
+    select_hits, bound_rank, cure_avx2_measure, PRODUCTS_PER_WORK};
 
 #ifdef __clang__
 #pragma clang attribute pop

@@ -67,6 +67,12 @@ typedef struct cure_product_kernels {
     void (*estimate)(const cure_codes *rows, size_t first_row, size_t n_rows,
                      const cure_codes *columns, size_t first_column, size_t n_columns,
                      float *estimates);
+    void (*estimate_row)(const cure_codes *rows, size_t row, const cure_codes *columns,
+                         size_t first_column, size_t n_columns, float *estimates);
+    /* The gaps from a point to a multiple of CURE_COLUMN_STEP boxes. For each feature, `boxes` has
+     * all their lows and then all their highs. */
+    void (*measure_boxes)(const float *point, const float *boxes, size_t n_boxes, size_t n_features,
+                          float *gaps);
     /* Finds the estimates in a block that are at most their row's limit or, unless those are NULL,
      * their column's. `hits` has room for each step of columns. Returns how many it filled. */
     size_t (*select)(const float *estimates, size_t n_rows, size_t n_columns,

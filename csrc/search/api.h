@@ -61,6 +61,10 @@ cure_status cure_scan_build(cure_scan **scan, cure_vector_path path, const doubl
                             const int32_t *order, size_t n_points, size_t n_features,
                             cure_watch *watch);
 
+/* Lets queries and labelling skip runs of points by their boxes. That pays if the scan has an
+ * order and the points spread in few dimensions. */
+cure_status cure_scan_enclose(cure_scan *scan, cure_watch *watch);
+
 /* These lists may also be one longer than CURE_MAX_LIST, for a query that finds itself. */
 cure_status cure_scan_query(const cure_scan *scan, const double *queries, size_t n_queries,
                             cure_lists *lists, cure_watch *watch);

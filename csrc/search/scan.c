@@ -21,6 +21,26 @@ cure_status cure_scan_build(cure_scan **scan, cure_vector_path path, const doubl
                                n_features, watch);
 }
 
+cure_status cure_scan_enclose(cure_scan *scan, cure_watch *watch) {
+    size_t n_boxes = cure_round_up((scan->n_points + CURE_RUN - 1) / CURE_RUN, CURE_COLUMN_STEP);
+    scan->n_boxes = n_boxes;
+    scan->boxes = cure_allocate(n_boxes, 2 * scan->n_features * sizeof(float));
+    if (!scan->boxes) return CURE_NO_MEMORY;
+    for (size_t box = 0; box < n_boxes && cure_spend(watch, CURE_RUN * scan->n_features); box++) {
+        for (size_t i = 0; i < scan->n_features; i++) {
+            float low = INFINITY, high = -INFINITY;
+            for (size_t j = box * CURE_RUN; j < (box + 1) * CURE_RUN && j < scan->n_points; j++) {
+                float value = cure_decode(&scan->columns, j, i);
+                low = value < low ? value : low;
+                high = value > high ? value : high;
+            }
+            scan->boxes[2 * i * n_boxes + box] = low;
+            scan->boxes[(2 * i + 1) * n_boxes + box] = high;
+        }
+    }
+    return cure_watch_status(watch);
+}
+
 void cure_scan_measure(const cure_scan *scan, const double *query, const int32_t *columns,
                        size_t count, double *gaps, cure_watch *watch) {
     const double *queries[CURE_MEASURED_AT_ONCE], *points[CURE_MEASURED_AT_ONCE];
@@ -58,5 +78,6 @@ void cure_scan_free(cure_scan *scan) {
     cure_frame_free(&scan->frame);
     cure_codes_free(&scan->columns);
     cure_release(scan->point_in_column);
+    cure_release(scan->boxes);
     free(scan);
 }

@@ -11,7 +11,17 @@ struct cure_scan {
     int32_t *point_in_column;
     cure_frame frame;
     cure_codes columns;
+    float *boxes;   /* NULL, or one around the codes of each run of CURE_RUN columns. */
+    size_t n_boxes; /* With spare ones, which are infinitely far. */
 };
+
+enum { CURE_RUN = 128 };
+
+/* A coordinate of a code, in the frame's unit. */
+static inline float cure_decode(const cure_codes *codes, size_t point, size_t feature) {
+    return codes->steps[point] *
+           cure_code_at(codes, point)[feature / 2 * codes->pair_stride + feature % 2];
+}
 
 static inline const double *cure_scan_point(const cure_scan *scan, size_t column) {
     return scan->points + (size_t)scan->point_in_column[column] * scan->n_features;

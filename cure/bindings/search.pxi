@@ -37,6 +37,7 @@ cdef extern from "cure.h" nogil:
 
     cure_status cure_scan_build(cure_scan **, cure_vector_path, const double *, const int32_t *,
                                 size_t, size_t, cure_watch *)
+    cure_status cure_scan_enclose(cure_scan *, cure_watch *)
     cure_status cure_scan_query(const cure_scan *, const double *, size_t, cure_lists *,
                                 cure_watch *)
     cure_status cure_scan_label(const cure_scan *, const cure_labeling *, cure_rows, int32_t *,
@@ -50,6 +51,7 @@ cdef extern from "cure.h" nogil:
     cure_status cure_listing_finish(cure_listing *, size_t, size_t, cure_watch *)
     void cure_listing_free(cure_listing *)
 
+MAX_LIST = CURE_MAX_LIST
 MAX_GRID_FEATURES = CURE_MAX_GRID_FEATURES
 MAX_SCAN_FEATURES = CURE_MAX_SCAN_FEATURES
 
@@ -151,7 +153,8 @@ cdef class Scan:
     cdef cure_scan *scan
     cdef const double[:, ::1] points
 
-    def __cinit__(self, const double[:, ::1] points, const int32_t[::1] order=None):
+    def __cinit__(self, const double[:, ::1] points, const int32_t[::1] order=None,
+                  bint has_boxes=False):
         cdef const int32_t *columns = NULL
         if order is not None:
             columns = &order[0]
@@ -160,6 +163,8 @@ cdef class Scan:
         with nogil:
             status = cure_scan_build(&self.scan, vector_path, &points[0, 0], columns,
                                      points.shape[0], points.shape[1], &watch.state)
+            if has_boxes and status == CURE_OK:
+                status = cure_scan_enclose(self.scan, &watch.state)
         watch.check(status)
 
     def __dealloc__(self):

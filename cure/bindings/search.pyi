@@ -1,9 +1,10 @@
 from typing import TypeAlias
 
-from cure.space.neighbors import NeighborLists
 from cure.space.rows import AnyFloats
+from cure.space.searches import NeighborLists
 from cure.support.types import Floats, Labels
 
+MAX_LIST: int
 MAX_GRID_FEATURES: int
 MAX_SCAN_FEATURES: int
 
@@ -37,7 +38,10 @@ def number_chains(forests: Labels) -> Labels:
 class Scan:
     """The same searches for p = 2, by a matrix product. The points must not change."""
 
-    def __init__(self, points: Floats, order: Labels | None = None) -> None: ...
+    def __init__(
+        self, points: Floats, order: Labels | None = None, has_boxes: bool = False
+    ) -> None:
+        """Boxes let queries skip points. They pay only with a tree's order."""
     def query(self, queries: Floats, lists: NeighborLists) -> _Work: ...
     def label(
         self, labeling: Labeling, rows: AnyFloats, labels: Labels, are_directions: bool = False

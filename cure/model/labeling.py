@@ -9,8 +9,8 @@ import numpy as np
 
 from cure import _core
 from cure.space.metrics import Cosine
-from cure.space.neighbors import Search, choose_search, query
 from cure.space.rows import Rows
+from cure.space.searches import Search, choose_search, query
 from cure.space.transform import Transform
 from cure.support.execution import Execution
 from cure.support.types import Floats, Labels

@@ -14,9 +14,9 @@ import numpy as np
 
 from cure.model.labeling import Labeler
 from cure.model.spacing import Spacing, cluster_quantiles, measure_spacing
-from cure.space.neighbors import Search, choose_search, query_nearest
 from cure.space.points import Points
 from cure.space.rows import Rows
+from cure.space.searches import Search, choose_search, query_nearest
 from cure.space.transform import Transform
 from cure.support.execution import Execution
 from cure.support.types import Floats, Labels, Mask

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from cure import _core
-from cure.space.neighbors import can_scan, may_suit_a_tree, probe
+from cure.space.searches import can_scan, may_suit_a_tree, probe
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Labels
 

@@ -11,7 +11,8 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 
 from cure import _core
-from cure.space.neighbors import find_nearest, list_neighbors, query
+from cure.space.neighbors import find_nearest, list_neighbors
+from cure.space.searches import query
 from cure.support.execution import Execution
 
 
@@ -19,6 +20,7 @@ def searches_of(points, p):
     yield from on_every_path(_core.KdTree, points, p)
     if p == 2:
         yield from on_every_path(_core.Scan, points)
+        yield from on_every_path(_core.Scan, points, _core.KdTree(points, p).order(), True)
 
 
 def queries_around(points, rng):
@@ -81,6 +83,14 @@ def test_lists_with_many_ties_on_threads(rng, brute_force, n_threads):
     assert_lists_are_exact(brute_force(2), points, 32, n_threads)
 
 
+@pytest.mark.parametrize("n_spread", [1, 3, 12])
+def test_lists_whichever_way_the_points_spread(rng, brute_force, n_spread):
+    points = rng.integers(2000 ** (1 / n_spread) + 2, size=(2500, n_spread)) @ rng.normal(
+        size=(n_spread, 12)
+    )
+    assert_lists_are_exact(brute_force(2), points, 4, n_threads=2)
+
+
 def test_lists_in_groups_that_lie_far_apart(rng, brute_force):
     centers = 1e5 * rng.normal(size=(5, 70))
     points = rng.normal(size=(700, 70)) + rng.choice(centers, 700, p=[0.3, 0.3, 0.28, 0.1, 0.02])
@@ -96,8 +106,8 @@ def test_estimates_rule_out_nothing_that_they_cannot_tell(rng, brute_force, offs
     points = rng.permutation(points) * scale
     assert_lists_are_exact(brute_force(2), points, 5)
     expected, _ = nearest_by_force(brute_force(2), points[:200], points[200:], 3)
-    for scan in on_every_path(_core.Scan, points[:200]):
-        assert_array_equal(query(scan, points[200:], 3).neighbors, expected)
+    for search in searches_of(points[:200], 2):
+        assert_array_equal(query(search, points[200:], 3).neighbors, expected)
 
 
 @pytest.mark.parametrize("n_features", [2, 64])
@@ -113,7 +123,7 @@ def label(search, labeling, rows, *options):
 
 @settings(max_examples=120)
 @given(
-    points=rows_of([40, 150, 9, 1], st.integers(1, 3)) | rows_of([40, 60], st.integers(4, 70)),
+    points=rows_of([40, 150, 400, 9, 1], st.integers(1, 3)) | rows_of([40, 60], st.integers(4, 70)),
     p=st.just(2) | exponents,
     scale=st.sampled_from([1, 2.0**400, 2.0**-300]),
     has_reaches=st.booleans(),

@@ -171,6 +171,9 @@ cure_status fuzz_searching(run *current) {
         status = cure_scan_build(&task.scan, current->path, task.points, order, task.n_points,
                                  space.n_features, &current->watch);
     }
+    if (status == CURE_OK && task.scan && draw(&current->input, 0, 1)) {
+        status = cure_scan_enclose(task.scan, &current->watch);
+    }
     if (status == CURE_OK) status = check_queries(current, &task, queries, n_queries);
     if (status == CURE_OK && task.scan && task.n_points > 1) status = check_listing(current, &task);
     if (status == CURE_OK) status = check_chains(current, &task, queries);

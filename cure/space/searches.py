@@ -1,0 +1,77 @@
+"""Choosing among the core's searches, which all give the same results.
+
+A k-d tree skips most points if they spread in very few dimensions. A scan looks at all of them, but
+as a fast matrix product. Between the two, a scan with boxes skips long runs of points. The number
+of columns does not tell how the points spread, so a few of them try each way.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from cure import _core
+from cure.space.gaps import distance_of
+from cure.support.types import Floats, Labels
+
+Search: TypeAlias = _core.KdTree | _core.Scan
+
+_FEWEST_FEATURES_TO_SCAN = 4
+_MOST_FEATURES_FOR_A_TREE = 64  # With more, it seldom repays its building and its memory,
+_FEWEST_POINTS_FOR_A_WIDE_TREE = 30_000  # unless there are this many points.
+_FEWEST_POINTS_FOR_A_TREE = 1000  # A scan of fewer takes less time than one walk.
+_N_PROBES = 16
+_WALK_PENALTY = 3  # A query's walk waits on its branches, which its work does not count.
+
+
+class NeighborLists(NamedTuple):
+    """A row for each point or query, nearest first."""
+
+    neighbors: Labels
+    gaps: Floats  # Distances, squared if p is 2.
+
+
+def allocate_lists(n_queries: int, k: int) -> NeighborLists:
+    return NeighborLists(np.empty((n_queries, k), np.int32), np.empty((n_queries, k)))
+
+
+def can_scan(points: Floats, p: float) -> bool:
+    return p == 2 and _FEWEST_FEATURES_TO_SCAN <= points.shape[1] <= _core.MAX_SCAN_FEATURES
+
+
+def may_suit_a_tree(points: Floats) -> bool:
+    n_points, n_features = points.shape
+    is_wide = n_features > _MOST_FEATURES_FOR_A_TREE
+    return n_points >= (_FEWEST_POINTS_FOR_A_WIDE_TREE if is_wide else _FEWEST_POINTS_FOR_A_TREE)
+
+
+def probe(search: Search, points: Floats, k: int) -> float:
+    """Return the mean work of finding k neighbours for one of the search's own points."""
+    probes = points[np.linspace(0, len(points) - 1, _N_PROBES, dtype=int)]
+    return search.query(probes, allocate_lists(_N_PROBES, k)) / _N_PROBES
+
+
+def choose_search(points: Floats, p: float) -> Search:
+    """Return the fastest way to find the nearest point to queries that resemble the points."""
+    if not can_scan(points, p):
+        return _core.KdTree(points, p)
+    scan = _core.Scan(points)
+    if not may_suit_a_tree(points):
+        return scan
+    tree = _core.KdTree(points, p)
+    boxed = _core.Scan(points, tree.order(), has_boxes=True)
+    # A probe is its own nearest point, so it asks for two.
+    costs: dict[Search, float] = {each: probe(each, points, 2) for each in (scan, boxed, tree)}
+    costs[tree] *= _WALK_PENALTY
+    return min(costs, key=costs.__getitem__)
+
+
+def query(search: Search, queries: Floats, k: int = 1) -> NeighborLists:
+    """Find the k nearest points, at most 32, for queries with coordinates up to 2^499."""
+    found = allocate_lists(len(queries), k)
+    search.query(queries, found)
+    return found
+
+
+def query_nearest(search: Search, p: float, queries: Floats) -> tuple[Labels, Floats]:
+    nearest, gaps = query(search, queries)
+    return nearest[:, 0], distance_of(gaps[:, 0], p)
