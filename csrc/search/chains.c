@@ -9,13 +9,13 @@
 typedef struct {
     const cure_index *index;
     double max_gap;
-    int32_t *parents;
-    int32_t *members[CURE_MAX_LEVELS]; /* For each node: a point of it if it is whole, or -1. */
+    int32_t *parents;                  /* By slot, so that near points are near in memory. */
+    int32_t *members[CURE_MAX_LEVELS]; /* For each node: a slot of it if it is whole, or -1. */
     cure_watch *watch;
 } task;
 
 static int32_t member_of_entry(const task *job, size_t level, size_t entry) {
-    return level ? job->members[level - 1][entry] : job->index->point_in_slot[entry];
+    return level ? job->members[level - 1][entry] : (int32_t)entry;
 }
 
 static bool are_united(const task *job, int32_t a, int32_t b) {
@@ -54,15 +54,32 @@ static void connect_node(const task *job, size_t level, size_t node, size_t n_en
     job->members[level][node] = member;
 }
 
+/* Gives each point the first point of its set as its parent. It overwrites `sets`. */
+static cure_status to_points(const cure_index *index, int32_t *sets, int32_t *parents) {
+    size_t n_points = index->tree.n_slots, n_sets = cure_sets_number(sets, n_points);
+    int32_t *firsts = cure_allocate(n_sets, sizeof *firsts);
+    if (!firsts) return CURE_NO_MEMORY;
+    for (size_t set = 0; set < n_sets; set++) firsts[set] = INT32_MAX;
+    for (size_t slot = 0; slot < n_points; slot++) {
+        int32_t point = index->point_in_slot[slot];
+        if (point < firsts[sets[slot]]) firsts[sets[slot]] = point;
+    }
+    for (size_t slot = 0; slot < n_points; slot++) {
+        parents[index->point_in_slot[slot]] = firsts[sets[slot]];
+    }
+    cure_release(firsts);
+    return CURE_OK;
+}
+
 cure_status cure_index_connect(const cure_index *index, double max_gap, int32_t *parents,
                                cure_watch *watch) {
     size_t n_entries = index->tree.n_slots;
-    int32_t *members =
-        cure_allocate(n_entries / (CURE_LANES - 1) + CURE_MAX_LEVELS, sizeof *members);
-    if (!members) return CURE_NO_MEMORY;
+    size_t most_nodes = n_entries / (CURE_LANES - 1) + CURE_MAX_LEVELS;
+    int32_t *sets = cure_allocate(n_entries + most_nodes, sizeof *sets);
+    if (!sets) return CURE_NO_MEMORY;
     /* Empty entries are infinitely far, which must not count as near. */
-    task job = {index, fmin(max_gap, DBL_MAX), parents, {members}, watch};
-    cure_sets_start(parents, n_entries);
+    task job = {index, fmin(max_gap, DBL_MAX), sets, {sets + n_entries}, watch};
+    cure_sets_start(sets, n_entries);
     for (size_t level = 0; level < index->tree.n_levels; level++) {
         size_t n_nodes = cure_tiles_for(n_entries);
         for (size_t node = 0; node < n_nodes && !watch->stopped; node++) {
@@ -71,8 +88,9 @@ cure_status cure_index_connect(const cure_index *index, double max_gap, int32_t 
         if (n_nodes > 1) job.members[level + 1] = job.members[level] + n_nodes;
         n_entries = n_nodes;
     }
-    cure_release(members);
-    return cure_watch_status(watch);
+    cure_status status = watch->stopped ? CURE_INTERRUPTED : to_points(index, sets, parents);
+    cure_release(sets);
+    return status;
 }
 
 cure_status cure_number_chains(int32_t *forests, size_t n_forests, size_t n_points,

@@ -7,12 +7,14 @@
 
 static cure_status fill(cure_index *index, const double *points, size_t n_points,
                         cure_watch *watch) {
+    enum { AHEAD = 16 };
     size_t n_features = index->space.n_features;
     cure_item *items = cure_allocate(n_points, sizeof *items);
     if (!items) return CURE_NO_MEMORY;
     for (size_t i = 0; i < n_points; i++) items[i].tag = i;
     cure_kdtree_arrange(items, n_points, points, n_features, n_features, watch);
     for (size_t slot = 0; slot < n_points && cure_spend(watch, 16 + 8 * n_features); slot++) {
+        if (slot + AHEAD < n_points) cure_prefetch(points + items[slot + AHEAD].tag * n_features);
         const double *point = points + items[slot].tag * n_features;
         cure_kdtree_put(&index->tree, slot, point, 1, (int32_t)items[slot].tag, n_features);
         index->point_in_slot[slot] = (int32_t)items[slot].tag;

@@ -202,6 +202,7 @@ cure_status cure_listing_finish(cure_listing *listing, size_t part, size_t n_par
 void cure_listing_free(cure_listing *listing) {
     if (!listing) return;
     cure_release(listing->limits);
+    cure_release(listing->dropped);
     cure_release(listing->estimates);
     cure_release(listing->candidates);
     cure_release(listing->counts);

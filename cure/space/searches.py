@@ -39,9 +39,8 @@ def can_scan(points: Floats, p: float) -> bool:
 
 
 def may_suit_a_tree(points: Floats) -> bool:
-    n_points, n_features = points.shape
-    is_wide = n_features > _MOST_FEATURES_FOR_A_TREE
-    return n_points >= (_FEWEST_POINTS_FOR_A_WIDE_TREE if is_wide else _FEWEST_POINTS_FOR_A_TREE)
+    is_wide = points.shape[1] > _MOST_FEATURES_FOR_A_TREE
+    return len(points) >= (_FEWEST_POINTS_FOR_A_WIDE_TREE if is_wide else _FEWEST_POINTS_FOR_A_TREE)
 
 
 def probe(search: Search, points: Floats, k: int) -> float:

@@ -35,7 +35,7 @@ size_t draw_row_count(input *from, cure_space space) {
 }
 
 double draw_unit(input *from) {
-    /* Sketches work from the top of the range down to about 2^390. Squares underflow at 2^-511. */
+    /* From the top of the range down to where squares underflow, at 2^-511. */
     const double units[] = {1, 0x1p474, 0x1p464, 0x1p430, 0x1p392, 0x1p370, 0x1p-390, 0x1p-536};
     return DRAW_FROM(from, units);
 }
