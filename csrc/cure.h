@@ -44,7 +44,7 @@ cure_status cure_group_rows(const double *rows, size_t n_rows, size_t n_features
 /* Scales any rows to length 1. Returns the first row that is zero or not finite, or n_rows. */
 size_t cure_normalize_rows(const double *rows, size_t n_rows, size_t n_features, double *unit_rows);
 
-/* Neighbour lists, which an index fills and a merger may borrow */
+/* Neighbour lists, which a search fills and a merger may borrow */
 
 /* Each point's nearest other points, nearest first; of equally near ones, the lower index first. */
 enum { CURE_MAX_LIST = 32 };

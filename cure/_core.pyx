@@ -28,12 +28,12 @@ def stop_this_thread_on(event):
 
 
 cdef class Watch:
-    """Ends one call on Ctrl-C, on a stop event or past a budget of work, and raises for it."""
+    """Lets Ctrl-C or a stop event end one call, and turns its status into an exception."""
 
     cdef cure_watch state
     cdef object error
     cdef size_t n_checks
-    cdef double budget
+    cdef double budget  # More work than this also ends the call, but is no error.
 
     def __cinit__(self, double budget=INFINITY):
         self.budget = budget
@@ -43,7 +43,7 @@ cdef class Watch:
     cdef check(self, cure_status status):
         if status == CURE_NO_MEMORY:
             raise MemoryError("Not enough memory to cluster these rows; use a smaller sample.")
-        if status == CURE_INTERRUPTED:
+        if status == CURE_INTERRUPTED and self.error is not None:
             # Keeping the error would tie the caller's frames into a reference cycle.
             error, self.error = self.error, None
             raise error
@@ -64,12 +64,10 @@ cdef bool keep_going(void *watch) noexcept with gil:
     (<Watch>watch).n_checks += 1
     try:
         raise_if_stopped()
-        if (<Watch>watch).work() > (<Watch>watch).budget:
-            raise TimeoutError
     except BaseException as error:
         (<Watch>watch).error = error
         return False
-    return True
+    return (<Watch>watch).work() <= (<Watch>watch).budget
 
 
 def group_rows(const double[:, ::1] rows):

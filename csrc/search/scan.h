@@ -5,6 +5,8 @@
 #include "product/product.h"
 #include "search/rules.h"
 
+enum { CURE_RUN = 128 };
+
 struct cure_scan {
     const double *points; /* Borrowed. */
     size_t n_points, n_features;
@@ -14,8 +16,6 @@ struct cure_scan {
     float *boxes;   /* NULL, or one around the codes of each run of CURE_RUN columns. */
     size_t n_boxes; /* With spare ones, which are infinitely far. */
 };
-
-enum { CURE_RUN = 128 };
 
 /* A coordinate of a code, in the frame's unit. */
 static inline float cure_decode(const cure_codes *codes, size_t point, size_t feature) {
@@ -27,6 +27,7 @@ static inline const double *cure_scan_point(const cure_scan *scan, size_t column
     return scan->points + (size_t)scan->point_in_column[column] * scan->n_features;
 }
 
+/* What measuring CURE_MEASURED_AT_ONCE pairs adds to a watch. */
 static inline size_t cure_measuring_work(const cure_scan *scan) { return 32 + scan->n_features; }
 
 /* The exact gaps to up to CURE_MEASURED_AT_ONCE columns; `gaps` has room for that many. */

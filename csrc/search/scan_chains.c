@@ -22,7 +22,7 @@ static bool is_all_in(const task *job, size_t first, size_t count, int32_t root)
     return true;
 }
 
-/* Takes one row's hits, whose first column is `first`. */
+/* Unites a row with its hits from column `first` on, measuring only the doubtful ones. */
 static void unite_hits(const task *job, size_t row, size_t first, uint32_t bits,
                        const float *estimates) {
     const cure_scan *scan = job->scan;

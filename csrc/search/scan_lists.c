@@ -48,7 +48,7 @@ static float rival_limit(const cure_listing *listing, size_t column, float estim
     return cure_rival_limit(cure_margin_of(&scan->frame, &scan->columns, column), estimate);
 }
 
-/* The estimate of the last candidate that the list has room for, or infinity. */
+/* The k-th smallest estimate on the shortlist, for lists of k; infinity if it has fewer. */
 static float last_estimate(cure_listing *listing, size_t column) {
     float *estimates = listing->estimates + column * listing->capacity;
     size_t count = listing->counts[column], padded = cure_round_up(count, CURE_COLUMN_STEP);

@@ -138,6 +138,7 @@ cdef class KdTree:
         with nogil:
             status = cure_index_connect(self.index, max_gap, &parents[0], &watch.state)
         watch.check(status)
+        return status == CURE_OK
 
 
 def number_chains(int32_t[:, ::1] forests):

@@ -29,8 +29,8 @@ class KdTree:
         self, labeling: Labeling, rows: Floats, labels: Labels, grid: Grid | None = None
     ) -> int:
         """Fill `labels` up to the first row that is not finite, and return how many that is."""
-    def connect(self, max_gap: float, parents: Labels, budget: _Work) -> None:
-        """Fill a forest of the chains of gaps up to `max_gap`, or raise TimeoutError."""
+    def connect(self, max_gap: float, parents: Labels, budget: _Work) -> bool:
+        """Fill a forest of the chains of gaps up to `max_gap`. Say whether the budget sufficed."""
 
 def number_chains(forests: Labels) -> Labels:
     """Unite forests, which it overwrites, and number the trees by their first points."""

@@ -50,6 +50,14 @@ def test_chains_are_cure_without_shrinking(rng, n_features, side, threshold):
     assert connect_within(points, threshold**2, 2).tolist() == expected
 
 
+@pytest.mark.parametrize(("n_features", "threshold"), [(5, 0.6), (40, 5.5), (100, 11)])
+def test_chains_among_thousands_of_points(rng, n_features, threshold):
+    points = rng.normal(size=(3000, n_features))
+    expected = DBSCAN(threshold, min_samples=1).fit_predict(points)
+    assert 100 < expected.max() < 2900
+    assert_array_equal(connect_within(points, threshold**2, 2, Execution(3)), expected)
+
+
 @pytest.mark.parametrize("n_features", [2, 40])
 def test_an_infinite_gap_joins_everything(rng, n_features):
     assert not connect_within(rng.normal(size=(1001, n_features)), math.inf, 2).any()
