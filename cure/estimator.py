@@ -20,6 +20,7 @@ from cure.model.storage import load_model, save_model
 from cure.sample.source import Source
 from cure.settings import Parameters, check_parameters
 from cure.support.execution import Execution
+from cure.support.types import Floats
 
 
 def _marks_outliers(estimator: "CURE") -> bool:
@@ -36,21 +37,27 @@ class CURE(
 
     Parameters
     ----------
-    n_clusters : int or None, default 2
-        Clusters to find. None goes with `distance_threshold`.
+    n_clusters : int or "auto", default "auto"
+        Clusters to find. "auto", or None, chooses their number, and gives 1 if the data has none.
     distance_threshold : float, optional
-        Stop at the first merge above this distance. With no k to tune for, "auto" then means a
-        shrink of 0.3, all rows, and neither outlier phase.
+        In place of `n_clusters`: two rows share a cluster if a chain of steps of at most this
+        distance joins them. With a given `shrink`, merging stops at the first merge above it.
+        Unless `sample_size` is given, all rows are clustered.
     n_representatives : int, default 10
         Scattered points that describe a cluster; the paper's c.
     shrink : float in [0, 1] or "auto", default "auto"
         How far they move toward the mean; the paper's alpha. 0 leaves them in place and is like
         single linkage, and 1 is centroid linkage. Some write-ups have this the other way round.
+        A number gives the paper's algorithm. "auto" links small clusters over the neighbour graph.
     metric : str, default "euclidean"
-        Or "manhattan", "chebyshev", "minkowski", "cosine", or "haversine" for latitude and
-        longitude in radians.
+        Or "manhattan", "chebyshev", "minkowski" or "cosine". For latitude and longitude,
+        "geographic" takes degrees and kilometres, and "haversine" takes radians.
     p : float, default 2
         The exponent, at least 1, for metric="minkowski".
+    scale : {None, "standard"}, default None
+        "standard" divides each column by its deviation in the sample, for columns of mixed units.
+    missing : {"error", "skip"}, default "error"
+        With "skip", a row with a missing cell stays out of the sample and gets -1.
     scatter_from : {"members", "representatives"}, default "members"
         Pick a merged cluster's scattered points from all its members, or from its parents'
         scattered points, as the paper's experiments do.
@@ -58,6 +65,7 @@ class CURE(
         Rows to cluster, a fraction of the rows, or None for all.
     min_cluster_size : int, float or "auto", default "auto"
         The smallest cluster that matters, in rows of the whole data or as a fraction of them.
+        With weights, it counts weight.
         It sets outlier phase 2, and raises an automatic `sample_size` until such a cluster shows.
     n_partitions : int, default 1
         Parts of the sample to cluster separately, and in parallel, before one pass over all.
@@ -70,7 +78,8 @@ class CURE(
     prune_size : int or "auto", default "auto"
         Phase 1 drops clusters of at most this many sample rows; 0 turns it off.
     mark_outliers : bool, default False
-        Give -1 to rows that lie outside every cluster. Otherwise they join the nearest.
+        Give -1 to rows that lie outside every cluster, and enable `score_samples`. Otherwise they
+        join the nearest.
     n_jobs : int or None, default -1
         Threads; -1 is every core that the process may use. It never affects the result.
     random_state : int, RandomState, Generator or None, default 0
@@ -83,10 +92,14 @@ class CURE(
     labels_ : ndarray of int32, shape (n_samples,)
         Equal to `predict(X)`, and lazy for Dask input. Cluster 0 is the largest in the sample.
     n_clusters_ : int
+    suggested_n_clusters_ : list of int
+        The few best values of k, best first. Empty under a threshold, or if nothing was "auto".
+    linkage_ : ndarray of shape (len(sample_indices_) - 1, 4)
+        The tree of the sampled rows, as SciPy's linkage matrix.
     cluster_centers_ : ndarray of shape (n_clusters_, n_features)
-        The means of the clusters in the sample.
+        The means of the sampled rows with each label.
     representatives_ : ndarray of shape (m, n_features)
-        The points that labelling uses: shrunk scattered points, and sample rows along borders.
+        The points that labelling uses: shrunk scattered points or means, and some sampled rows.
     representative_labels_ : ndarray of int32, shape (m,)
     sample_indices_ : ndarray of int64
         The rows that were clustered, ascending.
@@ -138,6 +151,13 @@ class CURE(
         estimator._adopt(model)
         return estimator
 
+    @property
+    def linkage_(self) -> Floats:
+        """The tree of the sampled rows, as SciPy's linkage matrix."""
+        if not (sample := self._fitted().sample):
+            raise AttributeError("This model was saved in format 1, which kept no tree.")
+        return sample.linkage.copy()
+
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         if not isinstance(state.get("labels_"), np.ndarray):
@@ -167,8 +187,6 @@ class CURE(
         self._model = model
         self.n_clusters_ = self._n_features_out = model.n_clusters
         self.suggested_n_clusters_ = list(model.suggested_n_clusters)
-        if model.sample:
-            self.linkage_ = model.sample.linkage.copy()
         self.cluster_centers_ = model.centers.copy()
         self.representatives_ = model.representatives
         self.representative_labels_ = model.predictor.labeler.labels.copy()

@@ -36,6 +36,9 @@ VARIANTS = [
     {"shrink": 1, "scatter_from": "representatives"},
     {"n_partitions": 3},
     {"mark_outliers": True},
+    {"n_clusters": "auto"},
+    {"n_clusters": "auto", "shrink": 0.3},
+    {"scale": "standard", "prune_size": 1, "min_cluster_size": 0.02},
     {"n_clusters": None, "distance_threshold": 0.1},
     *METRICS[1:],
 ]
@@ -59,6 +62,7 @@ def sampled(**parameters):
 
 def assert_same_fit(model, expected):
     assert vars(model).keys() == vars(expected).keys()
+    assert_array_equal(model.linkage_, expected.linkage_, strict=True)
     for name in vars(expected):
         if name.endswith("_"):
             assert_array_equal(getattr(model, name), getattr(expected, name), name, strict=True)
@@ -68,7 +72,7 @@ def run_python(script):
     return subprocess.check_output([sys.executable, "-P", "-c", script], text=True).strip()
 
 
-@parametrize_with_checks([CURE()])
+@parametrize_with_checks([CURE(), CURE(2, scale="standard"), CURE(2, shrink=0.3, missing="skip")])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
@@ -118,7 +122,7 @@ def test_predict_equals_labels_and_every_label_is_used(shapes, variant):
     assert_array_equal(model.predict(shapes), model.labels_, strict=True)
     in_small_blocks = [model.predict(block) for block in np.array_split(shapes, 20)]
     assert_array_equal(np.concatenate(in_small_blocks), model.labels_)
-    assert model.n_clusters in (None, model.n_clusters_)
+    assert model.n_clusters in (None, "auto", model.n_clusters_)
     first = -1 if model.mark_outliers else 0
     assert_array_equal(np.unique(model.labels_), np.arange(first, model.n_clusters_))
 
@@ -267,14 +271,14 @@ def test_verbose_shows_bars_and_changes_nothing(shapes, capsys):
 
 
 @pytest.mark.parametrize(
-    ("package", "call", "extra"),
+    ("package", "call", "requirement"),
     [
-        ("tqdm", "cure.linkage([[0], [1]], verbose=True)", "progress"),
-        ("matplotlib", "cure.plot", "plot"),
-        ("dask", "import cure.io.dask", "dask"),
+        ("tqdm", "cure.linkage([[0], [1]], verbose=True)", "tqdm"),
+        ("matplotlib", "cure.plot", "matplotlib"),
+        ("dask", "import cure.io.dask", '"dask[array,dataframe]"'),
     ],
 )
-def test_a_missing_extra_names_its_install_command(package, call, extra):
+def test_a_missing_extra_names_its_install_command(package, call, requirement):
     script = f"""
 import sys
 sys.modules[{package!r}] = None
@@ -285,6 +289,4 @@ except ImportError as error:
     print(error)
 """
     message = run_python(script)
-    assert message.endswith(
-        f"needs {package}. Install it with: pip install 'cure-clustering[{extra}]'"
-    )
+    assert message.endswith(f"needs {package}. Install it with: pip install {requirement}")

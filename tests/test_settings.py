@@ -19,12 +19,17 @@ NOT_ROW_COUNTS = [0, -1, 0.0, 1.5, 20.0, math.nan, math.inf, "all"]
 
 # For each parameter: values out of range, and values of the wrong type.
 BAD_VALUES = {
-    "n_clusters": ([0, -1, 61, 10**8, 2**40, TOO_LARGE_FOR_A_FLOAT], NOT_INTEGERS),
+    "n_clusters": (
+        [0, -1, 61, 10**8, 2**40, TOO_LARGE_FOR_A_FLOAT, "2"],
+        [1.5, 2.0, True, [2], 1j],
+    ),
     "distance_threshold": ([-1, math.nan, TOO_LARGE_FOR_A_FLOAT], ["1", *NOT_NUMBERS]),
     "n_representatives": ([0, -1, 100_001], [None, *NOT_INTEGERS]),
     "shrink": ([-0.1, 1.1, math.nan, TOO_LARGE_FOR_A_FLOAT], [None, *NOT_NUMBERS]),
     "metric": (["Euclidean", "precomputed", None, math.dist], []),
     "p": ([0.5, 0, -1, math.nan, TOO_LARGE_FOR_A_FLOAT], [None, "2", *NOT_NUMBERS]),
+    "scale": (["minmax", True, "auto"], []),
+    "missing": (["drop", None], []),
     "scatter_from": (["all", None, 1], []),
     "sample_size": ([61, 1, 2**40, *NOT_ROW_COUNTS], NOT_NUMBERS),
     "min_cluster_size": ([31, 61, 0.9, 2**70, *NOT_ROW_COUNTS], [None, *NOT_NUMBERS]),
@@ -55,7 +60,7 @@ def test_every_parameter_is_tried_and_documented():
 @pytest.mark.parametrize(("name", "value", "error"), CASES)
 def test_a_bad_value_is_named(name, value, error):
     parameters = {name: value} | COMPANIONS.get(name, {})
-    model = CURE(**parameters)
+    model = CURE(**{"n_clusters": 2} | parameters)
     with pytest.raises(error, match=rf"\b{name}\b"):
         model.fit(X)
     if name in inspect.signature(cure.linkage).parameters:
@@ -70,10 +75,29 @@ def test_only_the_estimator_has_an_automatic_shrink():
         cure.linkage(X, shrink="auto")
 
 
-@pytest.mark.parametrize("parameters", [{"n_clusters": None}, {"distance_threshold": 1}])
-def test_exactly_one_way_to_stop(parameters):
-    with pytest.raises(ValueError, match="exactly one of n_clusters and distance_threshold"):
-        CURE(**parameters).fit(X)
+def test_only_one_way_to_stop():
+    with pytest.raises(ValueError, match="n_clusters or distance_threshold, not both"):
+        CURE(2, distance_threshold=1).fit(X)
+
+
+@pytest.mark.parametrize("name", ["distance_threshold", "partition_threshold"])
+@pytest.mark.parametrize(
+    ("metric", "threshold", "unit"),
+    [
+        ("haversine", 3.2, "radians.*geographic"),
+        ("cosine", 2.1, "cosine of"),
+        ("geographic", 3e4, "kilometres"),
+    ],
+)
+def test_a_threshold_beyond_all_distances_names_the_unit(name, metric, threshold, unit):
+    with pytest.raises(ValueError, match=f"{name}.*{unit}"):
+        CURE(metric=metric, **{name: threshold}).fit(X)
+
+
+@pytest.mark.parametrize("metric", ["haversine", "geographic"])
+def test_places_cannot_be_scaled(metric):
+    with pytest.raises(ValueError, match="scale must be None"):
+        CURE(metric=metric, scale="standard").fit(X)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
@@ -106,7 +130,7 @@ def test_p_needs_minkowski(metric):
     ids=lambda parameters: f"{parameters!s:.60}",
 )
 def test_the_ends_of_each_range_work(parameters):
-    model = CURE(**parameters).fit(X)
+    model = CURE(**{"n_clusters": 2} | parameters).fit(X)
     assert set(model.labels_) == set(range(model.n_clusters))
 
 
@@ -116,9 +140,9 @@ def test_an_integer_counts_rows_and_a_float_is_a_share(sample_size, n_rows):
 
 
 @pytest.mark.parametrize(("threshold", "n_clusters"), [(0, 60), (math.inf, 1)])
-def test_a_threshold_turns_auto_into_the_plain_algorithm(threshold, n_clusters):
+def test_a_threshold_takes_all_rows_as_they_are(threshold, n_clusters):
     model = CURE(None, distance_threshold=threshold).fit(X)
-    assert (model.shrink_, model.prune_size_, model.min_cluster_size_) == (0.3, 0, 1)
+    assert (model.shrink_, model.prune_size_, model.min_cluster_size_) == (0, 0, 1)
     assert (len(model.sample_indices_), model.n_clusters_) == (60, n_clusters)
 
 

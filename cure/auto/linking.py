@@ -109,15 +109,14 @@ def _bridge(
     order, sides = merges[:, 2].astype(np.intp), measure_sides(merges, sizes)
     ends, lengths, smaller = ends[order], distances[order] / graph.spacing, sides.min(axis=0)
 
-    # The cost is that of a link with one faint edge. Its weight and its closeness squared both fall
-    # with the square of its length, so the height is in proportion to the gap.
+    # Wider gaps are cut first. A lopsided split counts for less, but never against a far wider gap.
+    balance = np.sqrt(2 * smaller / sizes.sum()).clip(1 / constants.WIDE_GAP)
+    heights = top + lengths * balance
+    # A small pocket of the graph that lies near the rest is as a link with one faint edge.
     volumes = sides / points.weights.mean()
-    unit_cost = volumes.prod(axis=0) / np.sqrt(volumes.sum(axis=0)) / constants.BRIDGE_CUT
-    heights = lengths * np.sqrt(np.sqrt(unit_cost))
-    # Only a small pocket of the graph may rank below a link.
-    is_pocket = smaller < constants.POCKET_SHARE * sizes.sum()
-    is_narrow = is_pocket & (lengths < constants.WIDE_GAP)
-    heights = np.maximum(heights + top * ~is_narrow, top * np.finfo(float).eps)
+    costs = volumes.prod(axis=0) / np.sqrt(volumes.sum(axis=0)) / constants.POCKET_CUT
+    is_pocket = (smaller < constants.POCKET_SHARE * sizes.sum()) & (lengths < constants.WIDE_GAP)
+    heights = np.where(is_pocket, np.minimum(heights, lengths * np.sqrt(np.sqrt(costs))), heights)
 
     closeness = np.minimum(graph.radii[ends].max(axis=1), 1) / lengths
     borders = np.column_stack([np.zeros(len(ends)), *volumes, closeness])

@@ -23,20 +23,19 @@ _CANDIDATES = 4  # Of each point's neighbours. Farther ones seldom come up befor
 def partly_cluster(graph: NeighborGraph, settings: Settings) -> Labels:
     """Return the edges along which each partition merges, down to 1/q of its points."""
     max_gap = graph.points.transform.to_gap(settings.partition_threshold)
-    return _merge(graph, settings, 1 / settings.partition_reduction, max_gap)
+    return _merge(graph, settings, 1 / settings.partition_reduction, max_gap, constants.LARGEST_PART)
 
 
 def find_slow_mergers(graph: NeighborGraph, settings: Settings, prune_size: int) -> Mask:
     """Outlier phase 1: find the points whose cluster is still small at `prune_at`."""
     points = graph.points
-    labels = label_components(_merge(graph, settings, settings.prune_at, math.inf), len(points))
+    labels = label_components(_merge(graph, settings, settings.prune_at), len(points))
     sizes = np.bincount(labels, points.weights)
-    is_full = np.bincount(labels) == constants.LARGEST_PART  # The cap stopped it, not its gaps.
-    is_slow: Mask = ((sizes <= prune_size * points.per_weight) & ~is_full)[labels]
+    is_slow: Mask = sizes[labels] <= prune_size * points.per_weight
     return is_slow
 
 
-def _merge(graph: NeighborGraph, settings: Settings, share_left: float, max_gap: float) -> Labels:
+def _merge(graph: NeighborGraph, settings: Settings, share_left: float, max_gap: float = math.inf, max_size: float = math.inf) -> Labels:
     n_points, width = len(graph.points), _CANDIDATES * settings.n_partitions
     others, gaps = graph.neighbors[:, :width], graph.gaps[:, :width]
     regions = graph.groups.astype(np.int64) * settings.n_partitions
@@ -46,5 +45,5 @@ def _merge(graph: NeighborGraph, settings: Settings, share_left: float, max_gap:
     is_candidate = (regions[others] == regions[:, None]) & (gaps <= max_gap)
     ends = np.column_stack([np.nonzero(is_candidate)[0].astype(np.int32), others[is_candidate]])
     n_left = math.ceil(n_points * share_left)
-    merges = _core.join(ends, np.ones(n_points), gaps[is_candidate], constants.LARGEST_PART, n_left)
+    merges = _core.join(ends, np.ones(n_points), gaps[is_candidate], max_size, n_left)
     return ends.take(merges[:, 2].astype(np.intp), axis=0)

@@ -15,7 +15,7 @@ _HELP = {
     "n_clusters": "clusters to find, or auto to choose how many",
     "distance_threshold": "in place of -k: join rows that are at most this far apart",
     "n_representatives": "scattered points that describe a cluster",
-    "shrink": "how far they move toward the mean, from 0 to 1",
+    "shrink": "how far they move toward the mean, from 0 to 1; a number gives the paper's algorithm",
     "metric": ", ".join(METRICS),
     "p": "the exponent of the minkowski metric",
     "scale": "standard divides each column by its deviation, for columns in different units",
@@ -66,8 +66,6 @@ def build_parser() -> ArgumentParser:
 
 def read_parameters(arguments: Namespace) -> Parameters:
     given = {name: value for name, value in vars(arguments).items() if name in _HELP}
-    if given.get("distance_threshold") is not None:
-        given.setdefault("n_clusters", None)
     return Parameters(**given)
 
 

@@ -67,7 +67,6 @@ def write_model(model: Model, file: BinaryIO) -> None:
     labeler, scorer, sample = model.predictor.labeler, model.predictor.scorer, model.sample
     arrays: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
-        "facts": json.dumps({name: getattr(model, name) for name in _FACTS}),
         "scale": model.transform.factor,
         "divisors": model.transform.divisors,
         "points": labeler.points,
@@ -82,7 +81,9 @@ def write_model(model: Model, file: BinaryIO) -> None:
     if sample:
         arrays |= {f"sample_{field.name}": getattr(sample, field.name) for field in fields(sample)}
     arrays = {name: array for name, array in arrays.items() if array is not None}
-    np.savez_compressed(file, **arrays | {"names": list(arrays)})
+    # The list shows which optional arrays the file had, should damage hide one.
+    facts = {name: getattr(model, name) for name in _FACTS} | {"arrays": list(arrays)}
+    np.savez_compressed(file, facts=json.dumps(facts, sort_keys=True), **arrays)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -102,20 +103,20 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 def _read_model(archive: ZipFile, version: int) -> Model:
     """The core trusts its buffers, so every shape and range is checked here."""
-    facts = {"suggested_n_clusters": []} | json.loads(_unpack(archive, "facts").item())
+    facts = json.loads(_unpack(archive, "facts").item())
+    if version == 1:
+        facts |= {"suggested_n_clusters": [], "arrays": []}
     parameters = _BEFORE_THEY_EXISTED | facts["parameters"]
     if set(parameters) != {field.name for field in fields(Parameters)}:
         raise ValueError("it has the wrong parameters")
     # Format 1 allowed a threshold beyond all distances.
     unchecked = dict.fromkeys(["distance_threshold", "partition_threshold"] * (version == 1))
     settings = check_parameters(Parameters(**parameters | unchecked))
-    # The list shows which optional arrays the file had, should damage hide one.
-    names = _unpack(archive, "names").tolist() if version > 1 else []
     centers = _read(archive, "centers", np.float64, (None, None))
     indices = _read(archive, "sample_indices", np.int64, (None,), low=0)
-    has_summary = "sample_labels" in names
+    has_summary = "sample_labels" in facts["arrays"]
     return Model(
-        predictor=_read_predictor(archive, names, settings, *centers.shape),
+        predictor=_read_predictor(archive, facts["arrays"], settings, *centers.shape),
         parameters=parameters,
         feature_names=_check_names(facts["feature_names"], centers.shape[1]),
         centers=centers,
@@ -153,7 +154,9 @@ def _read_predictor(
 
 
 def _read_summary(archive: ZipFile, n_rows: int, n_clusters: int, n_features: int) -> SampleSummary:
-    linkage = check_linkage_matrix(_unpack(archive, "sample_linkage").reshape(n_rows - 1, 4))
+    linkage = check_linkage_matrix(_unpack(archive, "sample_linkage"))
+    if len(linkage) != n_rows - 1:
+        raise ValueError("sample_linkage has the wrong shape")
     return SampleSummary(
         linkage=linkage,
         labels=_read(archive, "sample_labels", np.int32, (n_rows,), -1, n_clusters - 1),

@@ -47,7 +47,7 @@ class Points:
         counts, per_weight = _to_counts(of_row, len(embedded), weights)
         with np.errstate(under="ignore"):
             coordinates = embedded * transform.factor
-        if not _are_resolved(coordinates):
+        if not _are_resolved(coordinates, embedded):
             raise ValueError(
                 f"The range of values is too wide for float64 distances: beside "
                 f"{abs(rows).max():.3g}, some rows differ too little to tell apart. "
@@ -71,14 +71,15 @@ class Points:
 
 
 def _to_counts(of_row: Labels, n_points: int, weights: Floats | None) -> tuple[Labels, float]:
-    """The core counts in 32 bits, so other weights are rounded to about 10^-9 of their total."""
+    """The core counts in 32 bits, so other weights are rounded to a few 10^-9 of their total."""
     if weights is None and n_points == len(of_row):
         return np.ones(n_points, np.int32), 1
     totals = np.bincount(of_row, weights)
     if (total := totals.sum()) <= MAX_ROWS and np.array_equal(totals, totals.round()):
         return totals.astype(np.int32), 1
-    counts = (totals / total * (MAX_ROWS - n_points)).round().clip(1).astype(np.int32)
-    return counts, (MAX_ROWS - n_points) / float(total)
+    exponent = min(29 - math.frexp(total)[1], 1000)
+    # Rounding up lets no point vanish, and no cluster fall short of a size that it has.
+    return np.ceil(np.ldexp(totals, exponent)).clip(1).astype(np.int32), 2.0**exponent
 
 
 def _find_divisors(rows: Floats, metric: Metric, weights: Floats | None) -> Floats:
@@ -90,11 +91,11 @@ def _find_divisors(rows: Floats, metric: Metric, weights: Floats | None) -> Floa
     return np.where(deviations > 16 * np.spacing(sizes), deviations, np.maximum(sizes, 1))
 
 
-def _are_resolved(coordinates: Floats) -> bool:
+def _are_resolved(coordinates: Floats, unscaled: Floats) -> bool:
     """Say whether the points stay distinct when rounded to the finest usable step."""
     already_rounded = _FINEST_STEP * 2.0**53
     tiny = (coordinates < already_rounded) & (coordinates > -already_rounded)
-    if np.count_nonzero(tiny) == np.count_nonzero(coordinates == 0):
+    if np.count_nonzero(tiny) == np.count_nonzero(unscaled == 0):
         return True
     rounded = coordinates.copy()
     rounded[tiny] = np.round(coordinates[tiny] / _FINEST_STEP) * _FINEST_STEP

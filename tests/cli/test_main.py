@@ -101,7 +101,7 @@ def test_predict_repeats_the_fit_on_columns_in_another_order(run, points, expect
 
 def test_options_for_reading(run):
     Path("a.csv").write_text("0;1;2\n1.000;5;a\n1.001;5;b\n7;5;c\n")
-    command = "fit a.csv --sample-size none --header --decimal , --columns 0"
+    command = "fit a.csv -k 2 --sample-size none --header --decimal , --columns 0"
     assert run(command)[1].split() == ["label", "0", "0", "1"]
 
 
@@ -146,8 +146,8 @@ def test_values_keep_their_types(flags, changes):
         ("", "required"),
         ("fit points.csv --bogus", "--bogus"),
         ("fit missing.csv", "No such file: missing.csv"),
-        ("fit points.csv -k five", "n_clusters must be an integer"),
-        ("fit points.csv -k 3 --distance-threshold 1", "exactly one"),
+        ("fit points.csv -k five", "n_clusters must be 'auto' or a number"),
+        ("fit points.csv -k 3 --distance-threshold 1", "not both"),
         ("fit points.csv --columns x,z", "no column 'z'"),
         ("fit points.csv --exclude z", "no column 'z'"),
         ("fit points.csv --weights z", "no column 'z'"),

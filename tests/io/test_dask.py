@@ -221,7 +221,7 @@ def test_lazy_labels_outlive_a_refit(X, name):
 def test_a_pickle_leaves_the_data_behind(X):
     model = fit(da.from_array(X))
     copy = pickle.loads(pickle.dumps(model))
-    assert len(pickle.dumps(model)) < X.nbytes / 10
+    assert len(pickle.dumps(model)) < X.nbytes / 10 + model.linkage_.nbytes
     assert not hasattr(copy, "labels_")
     assert_array_equal(copy.predict(X), model.labels_.compute())
 

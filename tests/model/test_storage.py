@@ -41,6 +41,7 @@ def read_arrays(path):
 def assert_same_model(loaded, model):
     assert vars(loaded).keys() == vars(model).keys() - {"labels_"}
     assert loaded.get_params() == model.get_params()
+    assert_array_equal(loaded.linkage_, model.linkage_, strict=True)
     for name in vars(loaded):
         if name.endswith("_"):
             assert_array_equal(getattr(loaded, name), getattr(model, name), name, strict=True)
@@ -263,7 +264,16 @@ def test_nothing_is_unpickled(path):
     assert not mark.exists()
 
 
-@pytest.mark.parametrize("name", ["format-1-outliers", "format-1-haversine", "format-1-minkowski"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "format-1-outliers",
+        "format-1-haversine",
+        "format-1-minkowski",
+        "format-2-scaled",
+        "format-2-threshold",
+    ],
+)
 def test_a_released_format_opens_whole(name):
     """These files are never regenerated: they stand for the models that users have saved."""
     fixture = Path(__file__).parent / "saved" / name
@@ -277,6 +287,25 @@ def test_a_released_format_opens_whole(name):
             assert_allclose(found, value, rtol=1e-12)  # Projecting calls the platform's libm.
         else:
             assert found.tolist() == value
+
+
+@pytest.mark.parametrize("name", ["format-1-outliers", "format-1-haversine"])
+def test_an_old_model_saves_again_and_says_that_it_has_no_tree(name, path):
+    old = CURE.load(Path(__file__).parent / "saved" / f"{name}.npz")
+    assert (old.scale, old.missing) == (None, "error")
+    old.save(path)
+    assert_array_equal(CURE.load(path).predict(X), old.predict(X))
+    with pytest.raises(AttributeError, match="format 1"):
+        _ = CURE.load(path).linkage_
+
+
+@pytest.mark.parametrize("shrink", ["auto", 0.3])
+def test_a_threshold_that_rejects_rows_comes_back(path, shrink):
+    model = CURE(distance_threshold=0.03, shrink=shrink, mark_outliers=True).fit(X[:1000])
+    model.save(path)
+    assert_same_model(CURE.load(path), model)
+    assert_array_equal(CURE.load(path).predict(X), model.predict(X))
+    assert_array_equal(CURE.load(path).score_samples(X), model.score_samples(X))
 
 
 def test_editing_the_attributes_does_not_change_what_is_saved(path, saved):

@@ -34,7 +34,10 @@ def X(rng):
 def distances(X, metric, **options):
     if metric == "haversine":
         return haversine_distances(X)[np.triu_indices(len(X), 1)]
-    return pdist(X, {"manhattan": "cityblock"}.get(metric, metric), **options)
+    if metric == "geographic":
+        return 6371.0088 * distances(np.radians(X), "haversine")
+    names = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean"}
+    return pdist(X, names.get(metric, metric), **options)
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -118,7 +121,8 @@ def test_haversine_resolves_a_millimetre():
     [
         ("cosine", [0, -0.0], "Row 7 is a zero vector"),
         ("haversine", [48.9, 2.4], "Row 7 has latitude 48.9 and longitude 2.4, .* degrees"),
-        ("haversine", [0, -74], "Row 7 .* radians"),
+        ("haversine", [0, -74], "Row 7 .* radians.*geographic"),
+        ("geographic", [120, 30], "Row 7 .* latitude first"),
     ],
 )
 def test_a_row_with_no_place_in_the_metric(X, call, metric, row, message):

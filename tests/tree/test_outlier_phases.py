@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-import cure
 from cure.settings import SCATTER_SOURCES, Rules
 from cure.space.metrics import metric_named
 from cure.space.points import Points
 from cure.tree.forest import Forest
-from cure.tree.outlier_phases import Growth, drop_small_clusters, rank_by_size
+from cure.tree.labels import rank_by_size
+from cure.tree.outlier_phases import Growth, drop_small_clusters
 
 
 def forest_of(rows):
@@ -99,11 +99,3 @@ def test_phase_two_equals_a_replay(history, min_size):
 )
 def test_ranks_go_by_weight_and_then_by_first_leaf(labels, weights, ranked):
     assert rank_by_size(np.array(labels, np.int32), np.array(weights, np.int32)).tolist() == ranked
-
-
-def test_undoing_joins_parts_clusters_that_never_existed_at_once():
-    X = [[0], [0.1], [1], [1.1], [100], [110], [50], [500]]
-    growth = Growth(cure.linkage(X, shrink=0), np.ones(len(X), np.int32))
-    assert growth.last_moment_with(3, 2) is None
-    labels = growth.label(2, undone=growth.joins(2)[-2:])
-    assert labels.tolist() == [0, 0, 1, 1, 2, 2, -1, -1]

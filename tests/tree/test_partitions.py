@@ -17,7 +17,7 @@ from cure.tree.partitions import grow_trees
 def trees_of(X, parameters, prune_sizes=(0,), n_threads=1):
     settings = check_parameters(parameters)
     points = Points.from_rows(X, settings.metric)
-    trees = grow_trees(points, settings.rules, prune_sizes, settings, Execution(n_threads))
+    trees = grow_trees(points, prune_sizes, settings, Execution(n_threads))
     return [
         np.column_stack([Z[:, :2], points.transform.to_heights(Z[:, 2]), Z[:, 3]]) for Z in trees
     ]

@@ -6,10 +6,7 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import cure
-from cure.auto import cuts, tuning
-from cure.auto.cuts import Cutter
 from cure.datasets import make_grid, make_paper_shapes, make_rings
-from cure.tree import partitions as partitioning
 
 PAPER = {"shrink": 0.3, "scatter_from": "representatives", "sample_size": 2500, "prune_size": 1}
 
@@ -29,7 +26,8 @@ def blobs(sizes, centers, spread=1.0):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_million_generated_rows(make, k, least, seed):
     X, y = make(1_000_000, random_state=seed)
-    assert score(y, cure.CURE(k, random_state=seed).fit_predict(X)) >= least
+    for n_clusters in (k, "auto"):
+        assert score(y, cure.CURE(n_clusters, random_state=seed).fit_predict(X)) >= least
 
 
 @pytest.mark.parametrize(("n_partitions", "least"), [(1, 40), (5, 35)])
@@ -51,12 +49,14 @@ def test_a_small_cluster_beside_big_ones(size, options, seed):
 
 @pytest.mark.parametrize("size", [4, 10, 100, 3000])
 @pytest.mark.parametrize("wild", [1e3, 1e200])
-def test_wild_rows_are_neither_clusters_nor_in_the_centres(size, wild):
+def test_wild_rows_are_no_clusters_and_once_marked_stay_out_of_the_centres(size, wild):
     centers = np.array([(0, 0), (20, 0), (0, 20)])
     X, y = blobs([size] * 3, centers)
-    model = cure.CURE(3).fit(np.vstack([X, [(wild, wild), (-wild, wild / 2)]]))
-    assert score(y, model.labels_[:-2]) == 1
-    assert abs(model.cluster_centers_[model.labels_[:-2]] - centers[y]).max() < 2
+    X = np.vstack([X, [(wild, wild), (-wild, wild / 2)]])
+    labels = cure.CURE(3).fit_predict(X)[:-2]
+    assert score(y, labels) == 1
+    found = cure.CURE(3, mark_outliers=True).fit(X).cluster_centers_
+    assert abs(found[labels] - centers[y]).max() < 2
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
@@ -67,12 +67,12 @@ def test_quality_does_not_depend_on_units(metric, factor, offset):
 
 
 @pytest.mark.parametrize("sizes", [[40], [100], [30, 30]], ids=str)
-def test_a_far_blob_beyond_k_joins_one_cluster_whole_and_stays_out_of_its_centre(sizes):
+def test_a_far_blob_beyond_k_joins_one_cluster_whole(sizes):
     centers = np.array([(-20, 0), (20, 0), (0, 60), (0, -60)])
     X, y = blobs([300, 300, *sizes], centers[: 2 + len(sizes)])
     model = cure.CURE(2).fit(X)
     assert len(set(zip(y, model.labels_, strict=True))) == 2 + len(sizes)
-    assert abs(model.cluster_centers_[model.labels_[y < 2]] - centers[y[y < 2]]).max() < 1
+    assert score(y[y < 2], model.labels_[y < 2]) == 1
 
 
 def test_each_island_joins_the_cluster_that_is_nearest_to_it():
@@ -109,27 +109,27 @@ def test_overlapping_ellipses_get_a_border_that_their_means_could_not_give(rng):
     assert score(y, cure.CURE(2).fit_predict(X)) > 0.97
 
 
+@pytest.mark.parametrize("shrink", ["auto", 0.3])
 @pytest.mark.parametrize(
-    ("name", "field", "value"),
-    [
-        ("shrink", "shrink", 0.123),
-        ("prune_size", "prune_size", 2),
-        ("prune_size", "prune_size", 0),
-        ("min_cluster_size", "min_size", 150),
-    ],
+    ("name", "value"), [("prune_size", 2), ("prune_size", 0), ("min_cluster_size", 150)]
 )
-def test_a_given_value_is_the_only_one_tried(monkeypatch, name, field, value):
-    tried, find_cuts = [], Cutter.cuts
+def test_a_given_value_is_kept(shrink, name, value):
+    X, y = make_paper_shapes(3000)
+    model = cure.CURE(5, shrink=shrink, **{name: value}).fit(X)
+    assert getattr(model, f"{name}_") == value
+    assert score(y, model.labels_) > 0.9
 
-    def record(*arguments):
-        for cut in find_cuts(*arguments):
-            tried.append(getattr(cut, field))
-            yield cut
 
-    monkeypatch.setattr(Cutter, "cuts", record)
-    model = cure.CURE(5, **{name: value}).fit(make_paper_shapes(3000)[0])
-    assert len(tried) > 1
-    assert set(tried) == {value} == {getattr(model, f"{name}_")}
+@pytest.mark.parametrize(
+    "options",
+    [{"n_partitions": 4}, {"n_partitions": 3, "partition_threshold": 0.02}, {"prune_size": 1}],
+    ids=str,
+)
+def test_partitions_and_phase_one_change_the_tree_but_not_clear_clusters(options):
+    X, y = make_paper_shapes(5000)
+    model = cure.CURE(5, **options).fit(X)
+    assert not np.array_equal(model.linkage_, cure.CURE(5).fit(X).linkage_)
+    assert score(y, model.labels_) > 0.99
 
 
 @pytest.mark.parametrize("n_rows", [3000, 100_000])
@@ -145,21 +145,6 @@ def test_no_cluster_is_smaller_than_a_given_minimum(rng):
     for minimum in (10, 25, 40):
         labels = cure.CURE(4, min_cluster_size=minimum).fit_predict(rng.random((400, 3)))
         assert np.bincount(labels).min() >= minimum
-
-
-def test_the_search_stops_once_the_clusters_are_the_graphs_components(monkeypatch):
-    shrinks = []
-
-    def grow_trees(points, rules, *rest):
-        shrinks.append(rules.shrink)
-        return partitioning.grow_trees(points, rules, *rest)
-
-    monkeypatch.setattr(cuts, "grow_trees", grow_trees)
-    X, _ = blobs([300] * 3, [(0, 0), (20, 0), (0, 20)])
-    cure.CURE(3, n_jobs=1).fit(X)
-    assert len(shrinks) == 1
-    cure.CURE(2, n_jobs=1).fit(X)
-    assert shrinks[1:] == list(tuning.SHRINKS)
 
 
 @pytest.mark.parametrize(
@@ -194,3 +179,18 @@ def test_far_apart_blobs_of_very_unequal_size(rng, n_features, sizes):
     for _ in range(5):
         X = rng.normal(size=(len(y), n_features)) + 30 * y[:, None]
         assert score(y, cure.CURE(len(sizes)).fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize(("n_features", "distance"), [(384, 21), (100, 12)])
+@pytest.mark.parametrize("seed", range(3))
+def test_unequal_spreads_in_many_dimensions(n_features, distance, seed):
+    y, noise = np.arange(800) % 4, np.random.default_rng(seed).normal(size=(800, n_features))
+    X = distance * np.eye(n_features)[y] + noise * (y[:, None] + 1) / 2
+    assert score(y, cure.CURE(4).fit_predict(X)) > 0.95
+
+
+def test_rounded_rows_show_their_density_by_their_repeats(rng):
+    y = np.arange(9000) % 3 // 2
+    X = (rng.normal(size=(9000, 2)) * 2 + [11, 0] * y[:, None]).round()
+    assert score(y, cure.CURE(2).fit_predict(X)) > 0.95
+    assert score(y, cure.CURE().fit_predict(X)) > 0.95

@@ -1,0 +1,74 @@
+"""The number of clusters, when it is not given."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_circles, make_moons
+from sklearn.metrics import adjusted_rand_score
+
+from cure import CURE
+
+
+def blobs(rng, sizes, n_features):
+    y = np.arange(len(sizes)).repeat(sizes)
+    centers = np.outer(y, np.eye(n_features)[0]) * (12 + 2 * n_features**0.5)
+    return rng.normal(size=centers.shape) + centers, y
+
+
+@pytest.mark.parametrize("n_features", [1, 2, 3, 10, 100])
+@pytest.mark.parametrize("sizes", [[200] * 2, [40] * 7, [2000, 100], [900, 300, 60, 500]], ids=str)
+def test_blobs_are_counted(rng, sizes, n_features):
+    X, y = blobs(rng, sizes, n_features)
+    assert adjusted_rand_score(y, CURE().fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize("make", [make_moons, make_circles])
+def test_so_are_other_shapes(make):
+    X, y = make(1500, noise=0.02, random_state=0)
+    assert adjusted_rand_score(y, CURE().fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize("n_features", [1, 2, 3, 5, 20, 100])
+@pytest.mark.parametrize("kind", ["standard_normal", "random"])
+def test_data_without_clusters_is_one_cluster(rng, kind, n_features):
+    counts = [
+        CURE().fit(getattr(rng, kind)((n, n_features))).n_clusters_ for n in (300, 1000, 5000)
+    ]
+    assert counts == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "labels"),
+    [
+        ([[5]], [0]),
+        ([[5]] * 3, [0] * 3),
+        ([[1], [2]], [0, 0]),
+        ([[1], [2], [3], [101], [102], [103]], [0, 0, 0, 1, 1, 1]),
+        ([[0]] * 30 + [[7]] * 20, [0] * 30 + [1] * 20),
+    ],
+)
+def test_tiny_data(rows, labels):
+    assert CURE().fit_predict(rows).tolist() == labels
+
+
+def test_the_runners_up_include_a_coarser_level(rng):
+    centers = np.array([[0, 0], [12, 0], [200, 0], [212, 0], [100, 200], [112, 200]])
+    X = rng.normal(size=(1800, 2)) + centers.repeat(300, axis=0)
+    suggested = CURE().fit(X).suggested_n_clusters_
+    assert suggested[0] == 6
+    assert len(set(suggested)) == len(suggested) > 1
+    assert CURE(2).fit(X).suggested_n_clusters_ == suggested
+
+
+@pytest.mark.parametrize(
+    "options", [{"n_clusters": None}, {"shrink": 0.3}, {"prune_size": 1}], ids=str
+)
+def test_k_is_found_with_other_settings(rng, options):
+    X, y = blobs(rng, [300, 200, 100], 2)
+    assert adjusted_rand_score(y, CURE(**options).fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize("shrink", ["auto", 0.3])
+def test_a_minimum_size_limits_k(rng, shrink):
+    X, _ = blobs(rng, [300, 300, 40, 40], 2)
+    counts = [CURE(min_cluster_size=m, shrink=shrink).fit(X).n_clusters_ for m in (30, 100, 400)]
+    assert counts == [4, 2, 1]

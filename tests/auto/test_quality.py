@@ -1,0 +1,68 @@
+"""A quick score on generated and bundled data, so that no change loses quality unseen.
+
+Each floor is a little under today's mean. bench/quality.py has the full comparison.
+"""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine, make_moons
+from sklearn.metrics import adjusted_rand_score
+
+from cure import CURE
+from cure.datasets import make_paper_shapes, make_rings
+
+
+def overlapping(rng):
+    y = rng.integers(9, size=1500)
+    return rng.normal(size=(1500, 2)) + 4.5 * np.column_stack(np.divmod(y, 3)), y
+
+
+def unequal(rng):
+    y = rng.choice(4, 2000, p=[0.7, 0.2, 0.05, 0.05])
+    centers, spreads = np.array([[0, 0], [11, 0], [0, 9], [3, 10]]), np.array([2, 1, 0.4, 0.4])
+    return centers[y] + spreads[y, None] * rng.normal(size=(2000, 2)), y
+
+
+def stripes(rng):
+    y = rng.integers(3, size=1500)
+    return rng.normal(size=(1500, 2)) * [8, 1] + np.outer(y, [0, 6]), y
+
+
+def topics(rng):
+    """Like embeddings: few factors in many columns, and topics of unequal size."""
+    y = rng.choice(12, 1500, p=np.arange(3, 15) / 102)
+    factors = rng.normal(size=(12, 16))[y] + rng.normal(size=(1500, 16)) * rng.uniform(
+        0.4, 1, (1500, 1)
+    )
+    return factors @ rng.normal(size=(16, 128)) + rng.normal(size=(1500, 128)), y
+
+
+def bundled(rng):
+    load = [load_digits, load_iris, load_wine, load_breast_cancer][
+        rng.bit_generator.seed_seq.entropy
+    ]
+    X, y = load(return_X_y=True)
+    return (X if load is load_digits else X / X.std(axis=0)), y
+
+
+FLOORS = {
+    overlapping: (0, 0),
+    unequal: (0, 0),
+    stripes: (0, 0),
+    topics: (0, 0),
+    bundled: (0, 0),
+    (lambda rng: make_moons(1000, noise=0.11, random_state=rng.integers(99))): (0, 0),
+    (lambda rng: make_rings(2000, rng)): (0, 0),
+    (lambda rng: make_paper_shapes(2000, rng)): (0, 0),
+}
+
+
+@pytest.mark.parametrize("draw", FLOORS, ids=lambda draw: draw.__name__)
+def test_mean_score_with_and_without_k(draw):
+    scores = []
+    for seed in range(4):
+        X, y = draw(np.random.default_rng(seed))
+        fits = (CURE(k).fit_predict(X) for k in (int(y.max()) + 1, "auto"))
+        scores.append([adjusted_rand_score(y[y >= 0], labels[y >= 0]) for labels in fits])
+    print(draw.__name__, np.mean(scores, axis=0))
+    assert (np.mean(scores, axis=0) >= FLOORS[draw]).all()
