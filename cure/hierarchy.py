@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from cure.io.arrays import read_all_rows
 from cure.settings import Rules
 from cure.space.metrics import metric_named
-from cure.space.points import Points, check_tree_size
+from cure.space.points import Points
 from cure.support.execution import Execution
 from cure.support.types import Floats, Labels
 from cure.support.validation import check_integer, check_number
@@ -49,7 +49,7 @@ def linkage(
     measure = metric_named(metric, p)
     rules = Rules.checked(n_representatives, shrink, scatter_from, measure.p)
     execution = Execution.from_options(n_jobs, verbose)
-    points = Points.from_rows(read_all_rows(X, check_tree_size), measure)
+    points = Points.from_rows(read_all_rows(X, measure), measure)
     forest = head_start(points, rules, math.inf, execution) or Forest.of_points(points)
     merges = merge_rows(points, forest.finish(rules, execution=execution))
     merges[:, 2] = points.transform.to_heights(merges[:, 2])

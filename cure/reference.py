@@ -24,7 +24,7 @@ from numpy.typing import ArrayLike
 from cure.io.arrays import read_all_rows
 from cure.settings import Rules
 from cure.space.metrics import metric_named
-from cure.space.points import Points, check_tree_size
+from cure.space.points import Points
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats
 from cure.tree.merging import Clusters
@@ -218,7 +218,7 @@ def linkage(
     measure = metric_named(metric, p)
     rules = Rules.checked(n_representatives, shrink, scatter_from, measure.p)
     execution = Execution.from_options(n_jobs, verbose)
-    rows = read_all_rows(X, check_tree_size)
+    rows = read_all_rows(X, measure)
     scaling = Points.from_rows(rows, measure)
 
     copies: dict[_Point, list[int]] = {}

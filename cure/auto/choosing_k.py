@@ -28,7 +28,7 @@ def suggest_n_clusters(tree: Tree, graph: NeighborGraph, most: int) -> tuple[int
         return np.append(0, np.cumsum(changes[::-1][: most - 1]))
 
     # Large clusters count a little less, or two halves of the data would beat the classes in them.
-    scores = add_up(merits * (1 - (constants.SIZE_DISCOUNT * shares).clip(max=constants.MOST_DISCOUNT)))
+    scores = add_up(merits * (1 - graph.profile.size_discount * shares))
     # A wide gap needs no other evidence, and is never left inside a cluster.
     groups = graph.groups[tree.ends.take(tree.order[::-1][: most - 1], axis=0)]
     fewest = int(np.flatnonzero(groups[:, 0] != groups[:, 1]).max(initial=-1)) + 2

@@ -1,40 +1,54 @@
-"""Every number that shapes the default fit's result."""
+"""The numbers that shape the default fit's result.
+
+docs/benchmarks.md says what each one buys, as `python bench/ablation.py` measures it.
+"""
 
 from typing import NamedTuple
 
 
 class Profile(NamedTuple):
+    """What differs between shapes in space and rows of many columns."""
+
     n_neighbors: int
-    is_wide: bool
-    tolerated_cut: float
-    least_cut: float
-    least_persistence: float
+    is_wide: bool  # A sparse group is then more likely a class of its own than noise beside one.
+    tolerated_cut: float  # Borders from means may cut this many times what the graph's own do.
+    least_cut: float  # Added to each cut when choosing k, since a faint one may be chance.
+    size_discount: float  # When choosing k, a cluster counts less by this times its share.
+    least_persistence: float  # Data whose best clusters have less is one cluster.
 
 
+LINE = Profile(32, False, 2.5, 0.1, 0.3, 0.6)  # On a line, one chance gap cuts a cluster in two.
+SPATIAL = Profile(12, False, 2.5, 0.1, 0.7, 0.4)
+WIDE = Profile(24, True, 1.2, 0.3, 0.85, 0.2)
 MOST_SPATIAL_FEATURES = 3
-LINE = Profile(32, False, 2.5, 0.1, 0.6)
-SPATIAL = Profile(12, False, 2.5, 0.1, 0.4)
-WIDE = Profile(24, True, 1.2, 0.3, 0.2)
-POINTS_PER_NEIGHBOR = 24
-FEWEST_NEIGHBORS = 4
-ONE_SIDED = 0.35
-HALF_WEIGHT_LENGTH = 0.4
-RADIUS_NEIGHBORS = 10
-LARGEST_PART = 8
-WIDE_GAP = 4
-POCKET_CUT = 0.01
-POCKET_SHARE = 0.01
-ISLAND_SHARE = 0.05
-MOST_UNLISTED = 0.05
-SIZE_DISCOUNT = 0.8
-MOST_DISCOUNT = 0.4
-CHANCE_PERSISTENCE = 6
-MOST_PERSISTENCE = 1.5
-TOLERATED_PER_DIMENSION = 1 / 12
-POINTS_PER_PIECE = 8
-STRAY_ROWS = 10
+
+# The graph.
+POINTS_PER_NEIGHBOR = 24  # In small data, a full neighbourhood would span several clusters,
+FEWEST_NEIGHBORS = 4  # but one of fewer points would shatter them.
+ONE_SIDED = 0.35  # The factor for an edge that only one end lists.
+HALF_WEIGHT_LENGTH = 0.4  # As a share of a usual neighbourhood's radius.
+RADIUS_NEIGHBORS = 10  # A point's density is judged by this many.
+MOST_UNLISTED = 0.05  # If a larger share of the points is nobody's neighbour, hubs have taken over.
+
+# The two passes.
+LARGEST_PART = 8  # Points in a partial cluster.
+
+# Gaps.
+WIDE_GAP = 4  # Times the width of the groups beside it, or times another gap.
+STRAY_ROWS = 10  # A far group of fewer is no cluster, while there are enough real ones.
+POCKET_SHARE = 0.01  # Of the rows. A near component of less has no claim to be cut off first,
+POCKET_CUT = 0.01  # and ranks as if this much of the graph joined it to the rest.
+ISLAND_SHARE = 0.05  # Of a cluster's main component. `mark_outliers` marks a smaller one.
+
+# Choosing k. Persistence is a logarithm.
+CHANCE_PERSISTENCE = 6  # Over the root of a cluster's number of points: what chance may give it.
+MOST_PERSISTENCE = 1.5  # More makes a cluster no more real, and would hide the clusters inside it.
+
+# Borders and labelling.
 SMOOTHING_ROUNDS = 5
-MOST_GAUSSIAN_FEATURES = 8
+TOLERATED_PER_DIMENSION = 1 / 12  # As distances concentrate, means deserve more trust.
+MOST_GAUSSIAN_FEATURES = 8  # In more, a covariance is mostly noise.
+POINTS_PER_PIECE = 8  # An irregular cluster of wide rows gets a mean for about this many points.
 
 
 def profile_for(n_features: int) -> Profile:

@@ -24,7 +24,6 @@ class NeighborGraph:
         self.points, self.execution = points, execution
         p = points.transform.p
         self.profile = constants.profile_for(points.coordinates.shape[1])
-        # In small data, a full neighbourhood would span several clusters.
         most = max(constants.FEWEST_NEIGHBORS, len(points) // constants.POINTS_PER_NEIGHBOR)
         length = min(self.profile.n_neighbors, most, max(2, len(points) // 5))
         lists = list_neighbors(points.coordinates, length, p, execution)

@@ -120,12 +120,9 @@ def _bridge(
 
     closeness = np.minimum(graph.radii[ends].max(axis=1), 1) / lengths
     borders = np.column_stack([np.zeros(len(ends)), *volumes, closeness])
-    return (
-        ends,
-        heights,
-        borders,
-        smaller < min(constants.STRAY_ROWS * points.unit, sizes.max() / 3),
-    )
+    # In small data, a group of a few rows is a fair share.
+    stray_limit = min(constants.STRAY_ROWS * points.unit, max(sizes.max() / 10, 2 * points.unit))
+    return ends, heights, borders, smaller < min(stray_limit, sizes.max() / 3)
 
 
 def _spread(count: int, low: float, high: float) -> Floats:

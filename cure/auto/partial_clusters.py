@@ -23,7 +23,9 @@ _CANDIDATES = 4  # Of each point's neighbours. Farther ones seldom come up befor
 def partly_cluster(graph: NeighborGraph, settings: Settings) -> Labels:
     """Return the edges along which each partition merges, down to 1/q of its points."""
     max_gap = graph.points.transform.to_gap(settings.partition_threshold)
-    return _merge(graph, settings, 1 / settings.partition_reduction, max_gap, constants.LARGEST_PART)
+    return _merge(
+        graph, settings, 1 / settings.partition_reduction, max_gap, constants.LARGEST_PART
+    )
 
 
 def find_slow_mergers(graph: NeighborGraph, settings: Settings, prune_size: int) -> Mask:
@@ -35,7 +37,13 @@ def find_slow_mergers(graph: NeighborGraph, settings: Settings, prune_size: int)
     return is_slow
 
 
-def _merge(graph: NeighborGraph, settings: Settings, share_left: float, max_gap: float = math.inf, max_size: float = math.inf) -> Labels:
+def _merge(
+    graph: NeighborGraph,
+    settings: Settings,
+    share_left: float,
+    max_gap: float = math.inf,
+    max_size: float = math.inf,
+) -> Labels:
     n_points, width = len(graph.points), _CANDIDATES * settings.n_partitions
     others, gaps = graph.neighbors[:, :width], graph.gaps[:, :width]
     regions = graph.groups.astype(np.int64) * settings.n_partitions

@@ -57,6 +57,11 @@ def find_bridges(points: Points, components: Labels, execution: Execution) -> tu
         shortest = np.lexsort([lists.gaps[outward], owners])[firsts]
         offered = chosen[np.column_stack([shortest, lists.neighbors[outward][shortest]])]
         offered_gaps = lists.gaps[outward][shortest]
+        # A far longer edge waits, or its component's few points would stand for two places.
+        is_due = distance_of(offered_gaps, p) <= constants.WIDE_GAP * distance_of(
+            offered_gaps.min(), p
+        )
+        offered, offered_gaps = offered[is_due], offered_gaps[is_due]
         merges = _core.join(components[offered], np.ones(n_others + 1), offered_gaps)
         taken = merges[:, 2].astype(np.intp)
         ends, gaps = np.concatenate([ends, offered[taken]]), np.append(gaps, offered_gaps[taken])

@@ -21,7 +21,8 @@ from cure.io.matrices import (
 )
 from cure.sample.blocks import Block
 from cure.sample.source import Result, Source
-from cure.space.metrics import BadRowError
+from cure.space.metrics import BadRowError, Metric
+from cure.space.points import check_tree_size
 from cure.space.rows import AnyFloats, RowTask, warn_of_distances
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Indices, Names
@@ -174,18 +175,14 @@ def read_weights(weights: Any, n_rows: int | None) -> NDArray[Any]:
     return array
 
 
-def read_all_rows(data: Any, check_size: Callable[[int], None]) -> Floats:
-    """Return finite rows, for the functions that neither sample nor skip."""
+def read_all_rows(data: Any, metric: Metric) -> Floats:
+    """Return rows that all have a place in the metric, for functions that do not sample or skip."""
     rows = ArrayRows(data)
     check_not_empty(len(rows))
-    check_size(len(rows))
+    check_tree_size(len(rows))
     values = rows.read(slice(None))
-    if np.isnan(values.min()):
-        row = int(np.isfinite(values).all(axis=1).argmin())
-        with rows.naming_missing(0, advice=""):
-            raise BadRowError(
-                row, f"contains infinity, in column {np.isinf(values[row]).argmax()}."
-            )
+    with rows.naming_missing(0, advice=""):
+        metric.check(values)
     warn_of_distances(values, np.arange(len(values)), len(values))
     return values
 

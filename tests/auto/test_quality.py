@@ -64,5 +64,5 @@ def test_mean_score_with_and_without_k(draw):
         X, y = draw(np.random.default_rng(seed))
         fits = (CURE(k).fit_predict(X) for k in (int(y.max()) + 1, "auto"))
         scores.append([adjusted_rand_score(y[y >= 0], labels[y >= 0]) for labels in fits])
-    print(draw.__name__, np.mean(scores, axis=0))
+    print("Q", draw.__name__, np.mean(scores, axis=0))
     assert (np.mean(scores, axis=0) >= FLOORS[draw]).all()

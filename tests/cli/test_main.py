@@ -130,7 +130,7 @@ def test_the_flags_are_the_estimators_parameters(run):
             "-k 3 --mark-outliers --n-jobs -2",
             {"n_clusters": 3, "mark_outliers": True, "n_jobs": -2},
         ),
-        ("--distance-threshold 0.5", {"n_clusters": None, "distance_threshold": 0.5}),
+        ("--distance-threshold 0.5", {"distance_threshold": 0.5}),
         ("--metric minkowski --p inf", {"metric": "minkowski", "p": np.inf}),
         ("--sample-size None --min-cluster-size 1", {"sample_size": None, "min_cluster_size": 1}),
         ("--sample-size 1.0", {"sample_size": 1.0}),
