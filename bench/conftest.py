@@ -1,13 +1,27 @@
 """Racing a call against a rival in one run, and printing the ratios as a table."""
 
 import time
+from pathlib import Path
 
 import pytest
+from labelled_sets import read_real_sets
 
 TABLE = pytest.StashKey[list]()
 ROUNDS = 5
 RIVAL_SECONDS = 10  # A rival gets no more rounds once it has used this much.
 PAUSE_SECONDS = 0.2  # Lets OpenMP and BLAS threads stop spinning before the other side starts.
+
+
+def pytest_addoption(parser):
+    parser.addoption("--real-data", type=Path, help="a folder of NAME.npz, each with X and y")
+
+
+@pytest.fixture(scope="session")
+def real_sets(request):
+    """Give {name: (X, y)} for the real sets of at least 1,000 rows."""
+    if not (folder := request.config.getoption("--real-data")):
+        pytest.skip("Needs --real-data=FOLDER.")
+    return {name: (X, y) for name, X, (y,) in read_real_sets(folder) if len(X) >= 1000}
 
 
 @pytest.fixture

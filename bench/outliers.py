@@ -10,6 +10,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+from labelled_sets import read_real_sets
 from scoring import print_header, print_row
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
@@ -25,16 +26,6 @@ METHODS = {
     "LocalOutlierFactor": lambda k: LocalOutlierFactor(novelty=True),
     "IsolationForest": lambda k: IsolationForest(random_state=0),
 }
-
-
-def read_sets(folder):
-    for path in sorted(folder.glob("*.npz")):
-        with np.load(path) as arrays:
-            X, y = arrays["X"].astype(float), arrays["y"]
-        if path.stem.startswith("table_"):
-            X = X[:, X.std(axis=0) > 0]
-            X = (X - X.mean(axis=0)) / X.std(axis=0)
-        yield path.stem, X, y
 
 
 def measure(X, y, given_k):
@@ -69,7 +60,7 @@ def main():
 
     figures = []
     print_header("set", "marked", *METHODS)
-    for name, X, y in read_sets(options.folder):
+    for name, X, (y,) in read_real_sets(options.folder):
         figures.append(measure(X, y, options.given_k))
         print_figures(name, *figures[-1])
     if not figures:

@@ -1,10 +1,14 @@
-"""Other libraries, each as a function from rows and k to labels, on its default settings."""
+"""Other libraries, each as a function from rows and k, or None, to labels."""
+
+from functools import partial
 
 import numpy as np
 from genieclust import Genie
 from hdbscan import HDBSCAN
+from lumbermark import Lumbermark
 from pyclustering.cluster.cure import cure as PyClusteringCure
-from sklearn.cluster import AgglomerativeClustering, Birch, KMeans, SpectralClustering
+from sklearn.cluster import AgglomerativeClustering, KMeans, SpectralClustering
+from sklearn.metrics import silhouette_score
 
 import cure
 
@@ -26,18 +30,41 @@ def hdbscan(X, k):
     return HDBSCAN(min_cluster_size=max(5, len(X) // 100), min_samples=5).fit_predict(X)
 
 
-def birch(X, k):
-    """Its threshold is a distance, so it is set by the data's spread."""
-    return Birch(threshold=0.1 * X.var(axis=0).sum() ** 0.5, n_clusters=k).fit_predict(X)
+def k_means(X, k):
+    """Without k, the best silhouette decides, from 2 to 20."""
+    if k:
+        return KMeans(k, n_init=10, random_state=0).fit_predict(X)
+    trials = (KMeans(count, random_state=0).fit_predict(X) for count in range(2, 21))
+    return max(trials, key=partial(silhouette_score, X, sample_size=1000, random_state=0))
 
+
+def evoc(X, k):
+    from evoc import EVoC  # Slow to import, as UMAP is.
+
+    return EVoC(approx_n_clusters=k, random_state=0).fit_predict(X.astype(np.float32))
+
+
+def after_umap(method, X, k):
+    from umap import UMAP
+
+    if _last_embedded.get("X") is not X:
+        _last_embedded.update(
+            X=X, rows=UMAP(n_components=5, min_dist=0, random_state=0).fit_transform(X)
+        )
+    return method(_last_embedded["rows"], k)
+
+
+_last_embedded = {}
 
 METHODS = {
     "cure": lambda X, k: cure.CURE(k).fit_predict(X),
     "Genie": lambda X, k: Genie(k).fit_predict(X),
+    "Lumbermark": lambda X, k: Lumbermark(k).fit_predict(X),
     "spectral": spectral,
     "hdbscan": hdbscan,
     "Ward": lambda X, k: AgglomerativeClustering(k).fit_predict(X),
-    "BIRCH": birch,
-    "k-means": lambda X, k: KMeans(k, n_init=10, random_state=0).fit_predict(X),
-    "pyclustering": pyclustering_cure,
+    "k-means": k_means,
+    "EVoC": evoc,
+    "UMAP, k-means": partial(after_umap, k_means),
+    "UMAP, hdbscan": partial(after_umap, hdbscan),
 }

@@ -1,54 +1,57 @@
-"""Print the adjusted Rand index of cure and its peers, given only k, on a folder of labelled sets.
+"""Print the adjusted Rand index of cure and its peers on labelled sets, with and without k.
 
-The folder has the layout of gagolews/clustering-data-v1: BATTERY/NAME.data.gz, beside one or more
-BATTERY/NAME.labelsN.gz with labels 1..k and 0 for noise. A set scores its best labelling.
+labelled_sets.py describes the two kinds of folder.
 """
 
 import argparse
+import re
 import warnings
 from pathlib import Path
 
 import numpy as np
+from labelled_sets import read_real_sets, read_shapes
 from peers import METHODS
-from scoring import ari_without_noise, print_header, print_row
+from scoring import print_header, print_row, score_set
 
-MOST_ROWS = 10_000  # Some peers are quadratic.
-
-
-def read_sets(folder):
-    for path in sorted(folder.glob("*/*.data.gz")):
-        X, stem = np.loadtxt(path, ndmin=2), path.name.removesuffix(".data.gz")
-        if len(X) <= MOST_ROWS:
-            files = sorted(path.parent.glob(f"{stem}.labels*.gz"))
-            yield f"{path.parent.name}/{stem}", X, [np.loadtxt(file, int) - 1 for file in files]
+# The methods that are given k, and those that are not.
+FOR_SHAPES = ["cure", "Lumbermark", "Genie", "spectral", "k-means"], ["cure", "hdbscan", "k-means"]
+FOR_REAL_SETS = (
+    ["cure", "UMAP, k-means", "spectral", "EVoC", "k-means", "Genie", "Lumbermark"],
+    ["cure", "UMAP, hdbscan", "EVoC"],
+)
 
 
-def score(method, X, truths):
-    labels = {k: method(X, k) for k in {int(truth.max()) + 1 for truth in truths}}
-    return max(ari_without_noise(truth, labels[truth.max() + 1]) for truth in truths)
+def compare(sets, methods, only):
+    columns = [
+        (name, is_given_k)
+        for names, is_given_k in zip(methods, (True, False), strict=True)
+        for name in names
+        if not only or name in only
+    ]
+    titles, scores = [name + ", no k" * (not is_given_k) for name, is_given_k in columns], {}
+    print_header("set", *titles)
+    for name, X, truths in sets:
+        scores[name] = [score_set(METHODS[method], X, truths, given) for method, given in columns]
+        print_row(name, *(f"{value:z.2f}" for value in scores[name]))
+    print_header("mean over", "sets", *titles)
+    for kind in dict.fromkeys(["", *(re.split("[/_]", name)[0] for name in scores)]):
+        rows = [row for name, row in scores.items() if name.startswith(kind)]
+        print_row(kind or "all", len(rows), *(f"{mean:.3f}" for mean in np.mean(rows, axis=0)))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--methods", nargs="+", choices=METHODS)
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", module="sklearn")
-
-    scores = {}
-    print_header("set", *options.methods)
-    for name, X, truths in read_sets(options.folder):
-        scores[name] = [score(METHODS[method], X, truths) for method in options.methods]
-        print_row(name, *(f"{value:z.2f}" for value in scores[name]))
-    if not scores:
-        parser.error(f"{options.folder} has no BATTERY/NAME.data.gz")
-
-    groups = {"all": ("",), "real (uci, iris)": ("uci/", "other/iris")}
-    groups |= {name.split("/")[0]: (name.split("/")[0] + "/",) for name in scores}
-    print_header("mean over", "sets", *options.methods)
-    for group, prefixes in groups.items():
-        if rows := [row for name, row in scores.items() if name.startswith(prefixes)]:
-            print_row(group, len(rows), *(f"{mean:.3f}" for mean in np.mean(rows, axis=0)))
+    warnings.simplefilter("ignore", UserWarning)  # The peers'.
+    for folder in options.folders:
+        if sets := list(read_real_sets(folder)):
+            compare(sets, FOR_REAL_SETS, options.methods)
+        elif sets := list(read_shapes(folder)):
+            compare(sets, FOR_SHAPES, options.methods)
+        else:
+            parser.error(f"{folder} has neither NAME.npz nor BATTERY/NAME.data.gz")
 
 
 if __name__ == "__main__":

@@ -46,6 +46,9 @@ CALLS = {
     "fit 1,000,000 x 2, partitions": lambda: fitting(
         rows(1_000_000, 2), sample_size=None, shrink=0.3, n_partitions=8
     ),
+    "threshold 3,000,000 x 2": lambda: partial(
+        cure.CURE(distance_threshold=1e-3).fit, rows(3_000_000, 2)
+    ),
     "fit 20,000 x 1,000": lambda: fitting(rows(20_000, 1000)),
     "predict 20,000,000 x 3": lambda: predicting(rows(20_000_000, 3)),
     "predict 100,000 x 500, one thread": lambda: predicting(rows(100_000, 500), n_jobs=1),

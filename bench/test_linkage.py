@@ -1,8 +1,6 @@
 """The speed of `linkage`. Both sides get the same data and every core, so run nothing else."""
 
-import subprocess
 import sys
-import time
 from functools import partial
 from statistics import geometric_mean
 
@@ -10,6 +8,7 @@ import fastcluster
 import pytest
 from genieclust import Genie
 from inputs import blobs, embeddings, in_the_plane
+from measuring import best_time, measure_peak_bytes
 from peers import pyclustering_cure
 from scipy.spatial.distance import squareform
 from sklearn.metrics import pairwise_distances
@@ -33,17 +32,6 @@ def genie(X):
 
 def average_linkage(X):
     return fastcluster.linkage(squareform(pairwise_distances(X), checks=False), "average")
-
-
-def best_time(function, X):
-    """The best of five runs, or of as many as start within a second."""
-    time.sleep(0.2)  # Lets the other side's threads stop spinning.
-    times = []
-    while len(times) < 5 and sum(times) < 1:
-        start = time.perf_counter()
-        function(X)
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def linking_blobs(n_rows, n_features, **options):
@@ -137,17 +125,7 @@ def test_growth(race):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Reads the peak from /proc.")
 def test_memory(report):
-    script = """
-import re, numpy, cure
-read = lambda field: int(re.search(field + r":\\s+(\\d+)", open("/proc/self/status").read())[1])
-X = numpy.frombuffer(open(0, "rb").read()).reshape(-1, 2)
-open("/proc/self/clear_refs", "w").write("5")  # Resets the peak.
-before = read("VmRSS")
-cure.linkage(X)
-print((read("VmHWM") - before) * 1024 / len(X))
-"""
-    rows = blobs(1_000_000, 2).tobytes()
-    per_row = float(subprocess.check_output([sys.executable, "-c", script], input=rows))
+    per_row = measure_peak_bytes(cure.linkage, blobs(1_000_000, 2)) / 1_000_000
     work = "memory of `linkage`, blobs, 1,000,000 x 2"
     report(work, f"{per_row:.0f} bytes a row", "", "", "", "300", "200")
     assert per_row <= 300

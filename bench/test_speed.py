@@ -1,84 +1,107 @@
-"""The speed table. Both sides get the same data and every core. Run nothing else meanwhile."""
+"""The speed of the estimator. Both sides get the same data and every core, so run nothing else."""
 
-import subprocess
 import sys
 from functools import partial
+from statistics import geometric_mean
 
-import fastcluster
+import faiss
 import numpy as np
 import pytest
-from genieclust import Genie
-from inputs import blobs, embeddings, in_the_plane
-from peers import pyclustering_cure
+from evoc import EVoC
+from inputs import blobs
+from measuring import best_time, measure_peak_bytes
 from pykdtree.kdtree import KDTree
-from sklearn.cluster import AgglomerativeClustering, KMeans, MiniBatchKMeans
+from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.metrics import adjusted_rand_score
 
 import cure
 from cure.datasets import make_paper_shapes
 
-WIDE = [(20_000, 8), (20_000, 32), (10_000, 128)]
-# These have no groups that lie far apart, and too many dimensions for thin slabs.
-HARDER = {
-    "close blobs": lambda: blobs(50_000, 5),
-    "one Gaussian": lambda: blobs(10_000, 16, n_blobs=1),
-    "embeddings": lambda: embeddings(4000, 384),
-}
-LAYOUTS = ["lattice", "100 distinct points", "heavy tails", "random on a line", "even on a line"]
+SEEDS = 3
 
 
-def linking_blobs(n_rows, n_features, **options):
-    X = blobs(n_rows, n_features)
-    return X, f"`linkage`, blobs, {n_rows:,} x {n_features}", partial(cure.linkage, X, **options)
+def faiss_k_means(X, k):
+    means = faiss.Kmeans(X.shape[1], k)
+    means.train(X)
+    return means.assign(X)[1]
 
 
-@pytest.mark.parametrize("shape", [(1_000_000, 2), *WIDE], ids=str)
-def test_linkage_beside_genie(race, shape):
-    X, work, ours = linking_blobs(*shape)
-    race(work, ours, "Genie", lambda: Genie(10).fit(X), must=1, aim=2)
+def test_real_sets_beside_evoc(real_sets, report):
+    ratios = {"with k": [], "without k": []}
+    for name, (X, y) in real_sets.items():
+        X = X.astype(np.float32)
+        EVoC().fit(X[:1000])  # Lets it compile.
+        rival = best_time(EVoC().fit, X)
+        ours = [best_time(cure.CURE(k).fit, X) for k in (int(y.max()) + 1, "auto")]
+        for each, seconds in zip(ratios.values(), ours, strict=True):
+            each.append(rival / seconds)
+        times, shown = (", ".join(f"{v:.3g}" for v in vs) for vs in (ours, rival / np.array(ours)))
+        work = f"fit with and without k, {name}, {len(X):,} x {X.shape[1]}"
+        report(work, f"{times} s", "EVoC", f"{rival:.3g} s", f"{shown}x", "0.7x", "")
+    for how, each in ratios.items():
+        work = f"fit {how}, geometric mean of {len(each)} real sets"
+        report(work, "", "EVoC", "", f"{geometric_mean(each):.3g}x", "1.5x", "3x")
+    assert min(map(geometric_mean, ratios.values())) >= 1.5
+    assert np.min(list(ratios.values())) >= 0.7
 
 
-@pytest.mark.parametrize("case", HARDER)
-def test_harder_linkage_beside_genie(race, case):
-    X = HARDER[case]()
-    work = f"`linkage`, {case}, {len(X):,} x {X.shape[1]}"
-    race(work, partial(cure.linkage, X), "Genie", lambda: Genie(10).fit(X), must=None, aim=2)
+@pytest.fixture(scope="module")
+def mixed_texts(real_sets):
+    """Each row is a text, whose label it takes, with some of another text and some noise."""
+    (texts, y), rng = real_sets["text_stackoverflow"], np.random.default_rng(0)
+    texts, (main, other) = texts.astype(np.float32), rng.integers(len(y), size=(2, 500_000))
+    X = texts[main] + 0.3 * texts[other] + 0.02 * rng.standard_normal((500_000, 384), np.float32)
+    return X / np.linalg.norm(X, axis=1, keepdims=True), y[main]
 
 
-@pytest.mark.parametrize("shape", WIDE, ids=str)
-def test_linkage_beside_fastcluster(race, shape):
-    X, work, ours = linking_blobs(*shape)
-    rival = partial(fastcluster.linkage_vector, X, "centroid")
-    race(work, ours, "fastcluster, centroid", rival, must=5, aim=10)
+MIXED = "fit, cosine, k = 20, 500,000 x 384 float32"
 
 
-def test_linkage_beside_pyclustering(race):
-    X, work, ours = linking_blobs(10_000, 2)
-    race(work, ours, "pyclustering, C++", partial(pyclustering_cure, X, 1, 10, 0.3), 300, 500)
+def test_many_embeddings_beside_k_means(race, mixed_texts):
+    X, _ = mixed_texts
+    ours, rival = cure.CURE(20, metric="cosine"), KMeans(20, random_state=0)
+    race(MIXED, partial(ours.fit, X), "KMeans", partial(rival.fit, X), must=5)
 
 
-@pytest.mark.parametrize("n_rows", [250, 1000])
-def test_linkage_beside_the_reference(race, n_rows):
-    X, work, ours = linking_blobs(n_rows, 2)
-    race(work, ours, "`cure.reference`", partial(cure.reference.linkage, X), must=100)
+def test_many_embeddings_score_as_k_means_does(report, mixed_texts):
+    X, y = mixed_texts
+    ours, rival = (
+        np.mean([adjusted_rand_score(y, make(random_state=s).fit_predict(X)) for s in range(SEEDS)])
+        for make in (partial(cure.CURE, 20, metric="cosine"), partial(KMeans, 20))
+    )
+    work = f"ARI of that fit, mean of {SEEDS} seeds"
+    report(work, f"{ours:.3f}", "KMeans", f"{rival:.3f}", "", "at most 0.01 lower", "")
+    assert ours >= rival - 0.01
 
 
-def test_fit_beside_mini_batch_k_means(race):
+def test_many_embeddings_beside_faiss(race, mixed_texts):
+    X, _ = mixed_texts
+    ours = partial(cure.CURE(20, metric="cosine").fit, X)
+    race(MIXED, ours, "faiss", partial(faiss_k_means, X, 20), must=None, aim=1)
+
+
+def test_many_clusters_beside_k_means(race):
+    X = blobs(200_000, 8, n_blobs=1)
+    ours, rival = partial(cure.CURE(1000).fit, X), partial(KMeans(1000, random_state=0).fit, X)
+    race("fit, k = 1,000, one Gaussian, 200,000 x 8", ours, "KMeans", rival, must=5, aim=20)
+
+
+def test_many_rows_beside_faiss(race):
     X, _ = make_paper_shapes(10_000_000)
-    ours, rival = partial(cure.CURE(5).fit_predict, X), MiniBatchKMeans(5, random_state=0)
-    work = "`fit_predict`, Data set 1, 10,000,000 x 2"
-    race(work, ours, "MiniBatchKMeans", partial(rival.fit, X), must=2, aim=4)
+    ours, rival = partial(cure.CURE(5).fit, X), partial(faiss_k_means, X.astype(np.float32), 5)
+    race("fit, Data set 1, 10,000,000 x 2", ours, "faiss", rival, must=8, aim=20)
 
 
 def test_fit_beside_ward(race):
     X, _ = make_paper_shapes(5000)
     ours, rival = partial(cure.CURE(5).fit_predict, X), partial(AgglomerativeClustering(5).fit, X)
-    race("`fit_predict`, Data set 1, 5,000 x 2", ours, "Ward", rival, must=4, aim=10)
+    race("fit, Data set 1, 5,000 x 2", ours, "Ward", rival, must=4, aim=10)
 
 
 def test_fit_beside_k_means(race):
     X = blobs(500_000, 64).astype(np.float32)
     ours, rival = partial(cure.CURE(10).fit_predict, X), partial(KMeans(10, random_state=0).fit, X)
-    race("`fit_predict`, blobs, 500,000 x 64, float32", ours, "KMeans", rival, must=0.5, aim=1)
+    race("fit, blobs, 500,000 x 64, float32", ours, "KMeans", rival, must=0.5, aim=1)
 
 
 def test_predict_beside_pykdtree(race):
@@ -92,42 +115,11 @@ def test_predict_beside_pykdtree(race):
     race(work, partial(model.predict, X), "pykdtree", rival, must=5, aim=10)
 
 
-@pytest.mark.parametrize("shrink", [0, 0.3])
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_awkward_layout(race, layout, shrink):
-    ours, uniform = (
-        partial(cure.linkage, in_the_plane(name, 100_000), shrink=shrink)
-        for name in (layout, "uniform")
-    )
-    work = f"`linkage`, {layout}, 100,000 x 2, shrink {shrink}"
-    race(work, ours, "uniform points", uniform, must=1 / 5, aim=1 / 2)
-
-
-@pytest.mark.parametrize("shape", [(100_000, 2), (20_000, 8)], ids=str)
-@pytest.mark.parametrize("metric", ["manhattan", "chebyshev"])
-def test_other_metric(race, metric, shape):
-    X, work, ours = linking_blobs(*shape, metric=metric)
-    race(f"{work}, {metric}", ours, "euclidean", partial(cure.linkage, X), must=1 / 1.5)
-
-
-def test_growth(race):
-    (_, work, ours), (_, _, tenth) = linking_blobs(1_000_000, 2), linking_blobs(100_000, 2)
-    race(work, ours, "a tenth of the rows", tenth, must=1 / 20)
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="Reads the peak from /proc.")
-def test_memory(report):
-    script = """
-import re, numpy, cure
-read = lambda field: int(re.search(field + r":\\s+(\\d+)", open("/proc/self/status").read())[1])
-X = numpy.frombuffer(open(0, "rb").read()).reshape(-1, 2)
-open("/proc/self/clear_refs", "w").write("5")  # Resets the peak.
-before = read("VmRSS")
-cure.linkage(X)
-print((read("VmHWM") - before) * 1024 / len(X))
-"""
-    rows = blobs(1_000_000, 2).tobytes()
-    per_row = float(subprocess.check_output([sys.executable, "-c", script], input=rows))
-    work = "memory of `linkage`, blobs, 1,000,000 x 2"
-    report(work, f"{per_row:.0f} bytes a row", "", "", "", "300", "200")
-    assert per_row <= 300
+@pytest.mark.parametrize("n_jobs", [2, 8])
+def test_memory(report, n_jobs):
+    X = blobs(2000, 4096)
+    times = measure_peak_bytes(cure.CURE(n_jobs=n_jobs).fit, X) / X.nbytes
+    work = f"memory of a fit, blobs, 2,000 x 4,096, {n_jobs} threads"
+    report(work, f"{times:.2g} times the input", "", "", "", "4", "2")
+    assert times <= 4

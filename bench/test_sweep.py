@@ -15,7 +15,10 @@ import cure
 
 SIZES = [100, 10_000, 1_000_000]
 DIMENSIONS = [1, 2, 3, 5, 16, 50, 384]
-METRICS = {name: {"metric": name} for name in ["manhattan", "chebyshev", "cosine", "haversine"]}
+METRICS = {
+    name: {"metric": name}
+    for name in ["manhattan", "chebyshev", "cosine", "haversine", "geographic"]
+}
 RULES = METRICS | {
     "minkowski 3": {"metric": "minkowski", "p": 3},
     "c=1": {"n_representatives": 1},
@@ -29,6 +32,10 @@ FITS = RULES | {
     "mark_outliers": {"mark_outliers": True},
     "all rows": {"sample_size": None},
     "partitions": {"n_partitions": 8},
+    "k=auto": {"n_clusters": "auto"},
+    "scale": {"scale": "standard"},
+    "skip": {"missing": "skip"},
+    "threshold": {"n_clusters": None, "distance_threshold": 0.001},
 }
 CONTAINERS = {
     "float32": lambda X: X.astype(np.float32),
@@ -64,6 +71,11 @@ INTERFACES = {
     "fit": lambda X, _: partial(cure.CURE(10).fit, X),
     "predict": lambda X, _: partial(cure.CURE(10).fit(X).predict, X),
     "predict one row": lambda X, _: partial(cure.CURE(10).fit(X).predict, X[:1]),
+    "weighted fit": lambda X, _: partial(cure.CURE(10).fit, X, sample_weight=abs(X[:, 0])),
+    "transform": lambda X, _: partial(cure.CURE(10).fit(X).transform, X),
+    "score_samples": lambda X, _: partial(
+        cure.CURE(10, mark_outliers=True).fit(X).score_samples, X
+    ),
     "save and load": save_and_load,
     "command": command,
     "Dask": lambda X, _: (

@@ -25,8 +25,8 @@ STEPS = {
     "8 partitions at q = 30, 400,000 x 2": lambda: fitting(
         make_paper_shapes(400_000)[0], 5, n_partitions=8, partition_reduction=30, **FIXED
     ),
-    "automatic search, 10,000 x 2": lambda: fitting(make_paper_shapes(10_000)[0], 5),
-    "automatic search, 10,000 x 8": lambda: fitting(blobs(10_000, 8), 20),
+    "default fit, 10,000 x 2": lambda: fitting(make_paper_shapes(10_000)[0], 5),
+    "default fit, 10,000 x 8": lambda: fitting(blobs(10_000, 8), 20),
 }
 
 

@@ -45,15 +45,27 @@ def bundled(rng):
     return (X if load is load_digits else X / X.std(axis=0)), y
 
 
-FLOORS = {
-    overlapping: (0, 0),
-    unequal: (0, 0),
-    stripes: (0, 0),
-    topics: (0, 0),
-    bundled: (0, 0),
-    (lambda rng: make_moons(1000, noise=0.11, random_state=rng.integers(99))): (0, 0),
-    (lambda rng: make_rings(2000, rng)): (0, 0),
-    (lambda rng: make_paper_shapes(2000, rng)): (0, 0),
+def moons(rng):
+    return make_moons(1000, noise=0.11, random_state=rng.integers(99))
+
+
+def rings(rng):
+    return make_rings(2000, rng)
+
+
+def paper_shapes(rng):
+    return make_paper_shapes(2000, rng)
+
+
+FLOORS = {  # With k, and without.
+    overlapping: (0.91, 0.91),
+    unequal: (0.98, 0.98),
+    stripes: (0.98, 0.98),
+    topics: (0.94, 0.93),
+    bundled: (0.73, 0.73),
+    moons: (0.97, 0.9),
+    rings: (0.99, 0.99),
+    paper_shapes: (0.99, 0.99),
 }
 
 
@@ -64,5 +76,4 @@ def test_mean_score_with_and_without_k(draw):
         X, y = draw(np.random.default_rng(seed))
         fits = (CURE(k).fit_predict(X) for k in (int(y.max()) + 1, "auto"))
         scores.append([adjusted_rand_score(y[y >= 0], labels[y >= 0]) for labels in fits])
-    print("Q", draw.__name__, np.mean(scores, axis=0))
     assert (np.mean(scores, axis=0) >= FLOORS[draw]).all()
