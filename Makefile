@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_OPTIONS := -timeout=30 -len_control=0 -max_len=512 -entropic_scale_per_exec_time=1 \
                 -artifact_prefix=build/fuzz/
 
-CORE_SOURCES := $(wildcard csrc/*.c csrc/*/*.c)
+CORE_SOURCES := $(wildcard csrc/*/*.c)
 CORE_HEADERS := $(wildcard csrc/*.h csrc/*/*.h csrc/*/*/*.h)
 BINDINGS := cure/_core.pyx cure/_core.pxd $(wildcard cure/bindings/*.pxi)
 
@@ -45,6 +45,6 @@ build/fuzz/fuzzer: $(patsubst %.c,build/fuzz/%.o,$(CORE_SOURCES) $(wildcard test
 
 build/fuzz/csrc/%.o: FALLIBLE := -Dmalloc=fallible_malloc -Dposix_memalign=fallible_posix_memalign
 # The portable path is the scalar one that MSVC gets, which no other build here exercises.
-build/fuzz/%.o: %.c $(CORE_HEADERS) tests/fuzz/fuzz.h
+build/fuzz/%.o: %.c $(CORE_HEADERS) $(wildcard tests/fuzz/*.h)
 	@mkdir -p $(@D)
 	clang $(STRICT_FLAGS) $(SANITIZE) $(COVERAGE) $(FALLIBLE) -DCURE_NO_GENERIC_VECTORS -c $< -o $@

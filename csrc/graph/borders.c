@@ -1,4 +1,4 @@
-/* The borders between clusters: what they cut, and wearing away their wrinkles. */
+/* The borders between clusters: the weight that they cut, and smoothing them. */
 #include <string.h>
 
 #include "graph/graph.h"
@@ -6,9 +6,9 @@
 #include "support/watch.h"
 
 static bool is_on_border(const cure_graph *graph, const int32_t *labels, size_t point) {
-    int32_t differences = 0;
+    int32_t differences = 0; /* Without a branch, since most points have none. */
     CURE_FOR_EDGES(edge, graph, point) differences |= labels[edge->to] ^ labels[point];
-    return differences;
+    return differences != 0;
 }
 
 double cure_graph_cut(const cure_graph *graph, const int32_t *labels) {
@@ -37,7 +37,7 @@ typedef struct {
 static void take_votes(walk *state, size_t point) {
     int32_t *labels = state->labels, home = labels[point], winner = home;
     CURE_FOR_EDGES(edge, state->graph, point) {
-        state->votes[labels[edge->to]] += edge->weight * state->probabilities[edge->to];
+        state->votes[labels[edge->to]] += (double)edge->weight * state->probabilities[edge->to];
     }
     double most = state->votes[home];
     bool may_leave = state->spare[home] >= state->sizes[point];

@@ -17,8 +17,8 @@ static uint8_t rank_of(const cure_neighborhoods *lists, size_t point, int32_t ot
     return (uint8_t)rank;
 }
 
-/* Fills `ranks_back`, and leaves in `starts` where each point's edges end. A point has edges to its
- * neighbours, and to the points that list it one-sidedly. */
+/* Fills `ranks_back` with each point's rank in its neighbours' lists, and leaves in `starts` where
+ * each point's edges end. A point has edges to its neighbours and to all others that list it. */
 static void count_edges(cure_graph *graph, const cure_neighborhoods *lists, uint8_t *ranks_back,
                         cure_watch *watch) {
     size_t n_points = graph->n_points, k = lists->n_neighbors, *starts = graph->starts;
@@ -77,7 +77,7 @@ cure_status cure_graph_build(cure_graph **graph, const cure_neighborhoods *lists
                            .degrees = cure_allocate(n_points, sizeof(double))};
     uint8_t *ranks_back = cure_allocate(n_points, k);
     bool has_memory = (*graph)->starts && (*graph)->edges && (*graph)->degrees && ranks_back;
-    if (has_memory) {
+    if (has_memory) { /* After an interruption, the later steps visit no point. */
         count_edges(*graph, lists, ranks_back, watch);
         weigh_edges(*graph, lists, ranks_back, watch);
         sum_degrees(*graph, watch);

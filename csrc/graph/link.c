@@ -16,7 +16,7 @@ static const size_t END = SIZE_MAX;
 /* Some edges from one cluster to another, added up. */
 typedef struct {
     size_t next;
-    double weight, radii; /* The latter adds up weight times the mean radius of the two ends. */
+    double weight, radii; /* Sums over edges: of weight, and of weight * the ends' mean radius. */
     float heaviest;
     int32_t from, to; /* The points of the heaviest edge. */
     int32_t part;     /* In the other cluster. */
@@ -26,9 +26,9 @@ typedef struct {
 typedef struct {
     double volume, radii; /* As for a border, but of all its points' edges. */
     size_t first, last;   /* Its list of borders, in which a neighbour may stand several times. */
-    size_t cheapest;      /* The border that it has queued, */
-    size_t searched_at;   /* when there had been this many merges. */
-    size_t born_at;
+    size_t cheapest;      /* The border that it has queued. */
+    size_t searched_at;   /* The number of merges by the time it queued that. */
+    size_t born_at;       /* The number of the last merge that it took part in, or 0. */
     size_t seen_as; /* During another's search, that one's border with this cluster; or END. */
 } cluster;
 
@@ -37,7 +37,7 @@ typedef struct {
     cluster *clusters;
     border *borders;
     int32_t *parents;
-    cure_heap heap; /* Never more items than parts. A tag is born_at, then the root. */
+    cure_heap heap; /* Never more items than parts. A tag is born_at << 32 | root. */
     size_t n_borders, n_links;
 } linker;
 
@@ -95,7 +95,7 @@ static void queue_with_cheapest(linker *state, int32_t root, cure_watch *watch) 
     if (own->first != END) cure_heap_push(&state->heap, (cure_item){cure_key_of(least), tag});
 }
 
-/* Both have a border, the one between them. */
+/* Chains their lists of borders. Neither is empty, as it holds the border between them. */
 static int32_t merge(linker *state, int32_t first, int32_t second) {
     cluster a = state->clusters[first], b = state->clusters[second];
     state->borders[a.last].next = b.first;
@@ -149,7 +149,7 @@ static void add_point(linker *state, const cure_graph *graph, int32_t point) {
         if (*seen_as != END) {
             add_border(&state->borders[*seen_as], &single);
         } else {
-            state->borders[*seen_as = state->n_borders++] = single;
+            state->borders[ *seen_as = state->n_borders++] = single;
         }
     }
 }

@@ -17,6 +17,7 @@ typedef struct {
 } input;
 
 size_t draw(input *from, size_t low, size_t high); /* Both ends are included. */
+int32_t *draw_numbers(input *from, size_t count, int32_t low, int32_t high);
 cure_space draw_space(input *from);
 size_t draw_row_count(input *from, cure_space space);
 double draw_unit(input *from); /* A power of two, to scale a whole problem by. */
@@ -49,6 +50,11 @@ typedef struct {
     int32_t point;
 } neighbor;
 
+/* Sets as a name for each member, which is the slow and obvious way. */
+static inline void rename_all(int32_t *names, size_t count, int32_t old_name, int32_t new_name) {
+    for (size_t i = 0; i < count; i++) names[i] = names[i] == old_name ? new_name : names[i];
+}
+
 double distance_of(cure_space space, double gap);
 
 /* The first point that comes after `previous`, in order of gap to the query and then of index. */
@@ -62,6 +68,7 @@ void replay(cure_space space, cure_rules rules, const cure_clusters *points, con
 cure_status fuzz_merging(run *current);
 cure_status fuzz_searching(run *current);
 cure_status fuzz_graph(run *current);
+cure_status fuzz_joining(run *current);
 cure_status fuzz_rows(run *current);
 
 #endif

@@ -19,6 +19,14 @@ size_t draw(input *from, size_t low, size_t high) {
     return low + value % (high - low + 1);
 }
 
+int32_t *draw_numbers(input *from, size_t count, int32_t low, int32_t high) {
+    int32_t *numbers = buffer(count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = low + (int32_t)draw(from, 0, (size_t)(high - low));
+    }
+    return numbers;
+}
+
 cure_space draw_space(input *from) {
     const size_t dimensions[] = {1, 2, 2, 2, 3, 3, 4, 7, 8, 9, 12, 12, 13, 14, 15, 17, 33, 70};
     const double exponents[] = {2, 2, 2, 2, 2, 1, 1, INFINITY, INFINITY, 1.5, 3, 1e300};
@@ -35,7 +43,7 @@ size_t draw_row_count(input *from, cure_space space) {
 }
 
 double draw_unit(input *from) {
-    /* From the top of the range down to where squares underflow, at 2^-511. */
+    /* From the top of the range down to where squares underflow, below 2^-511. */
     const double units[] = {1, 0x1p474, 0x1p464, 0x1p430, 0x1p392, 0x1p370, 0x1p-390, 0x1p-536};
     return DRAW_FROM(from, units);
 }

@@ -49,7 +49,7 @@ static bool stop(void *context) {
 
 static cure_status play(run *current, size_t allocation_to_fail) {
     cure_status (*const scenarios[])(run *) = {fuzz_merging, fuzz_merging, fuzz_searching,
-                                               fuzz_graph, fuzz_rows};
+                                               fuzz_graph,   fuzz_joining, fuzz_rows};
     n_allocations = 0;
     failing_allocation = allocation_to_fail;
     cure_status status =

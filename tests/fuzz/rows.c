@@ -1,4 +1,5 @@
-/* Grouping and normalising rows, against their definitions. */
+/* Grouping, normalising and averaging rows, against their definitions. */
+#include <float.h>
 #include <math.h>
 
 #include "fuzz.h"
@@ -43,11 +44,36 @@ static void check_unit_rows(const double *rows, size_t n_rows, size_t n_features
     }
 }
 
+static cure_status check_means(run *current, const double *rows, size_t n_rows, size_t n_features) {
+    size_t n_clusters = draw(&current->input, 1, 6);
+    int32_t *sizes = draw_numbers(&current->input, n_rows, 1, 1000);
+    int32_t *labels = draw_numbers(&current->input, n_rows, -1, (int32_t)n_clusters - 1);
+    double *means = buffer(n_clusters * n_features, sizeof *means);
+    cure_status status = cure_cluster_means(rows, sizes, labels, n_rows, n_features, n_clusters,
+                                            means, &current->watch);
+    for (size_t i = 0; i < n_clusters * n_features && status == CURE_OK; i++) {
+        double sum = 0, size = 0, low = INFINITY, high = -INFINITY;
+        for (size_t row = 0; row < n_rows; row++) {
+            if (labels[row] != (int32_t)(i / n_features)) continue;
+            double value = rows[row * n_features + i % n_features];
+            sum += sizes[row] * value, size += sizes[row];
+            low = fmin(low, value), high = fmax(high, value);
+        }
+        if (size == 0) assert(means[i] == 0);
+        if (low == high) assert(means[i] == low);
+        if (low < high) assert(fabs(means[i] - sum / size) <= 1e-12 * fmax(-low, high) + DBL_MIN);
+        record(current, means[i]);
+    }
+    return status;
+}
+
 cure_status fuzz_rows(run *current) {
     input *from = &current->input;
     cure_space space = draw_space(from);
     size_t n_rows = draw_row_count(from, space), n_features = space.n_features;
     double unit = draw_unit(from);
     check_unit_rows(draw_any_rows(from, n_rows, n_features, unit), n_rows, n_features);
-    return check_groups(current, draw_points(from, n_rows, n_features, unit), n_rows, n_features);
+    const double *rows = draw_points(from, n_rows, n_features, unit);
+    cure_status status = check_groups(current, rows, n_rows, n_features);
+    return status == CURE_OK ? check_means(current, rows, n_rows, n_features) : status;
 }

@@ -1,3 +1,4 @@
+/* Flat clusters from a dendrogram: number its roots, then pass each number down. */
 #include "cure.h"
 
 enum { ROOT = 0, CHILD = -1 };

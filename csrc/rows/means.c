@@ -1,3 +1,4 @@
+/* The means of labelled rows. */
 #include <string.h>
 
 #include "support/allocation.h"

@@ -1,9 +1,10 @@
+/* A dendrogram from a list of edges, by Kruskal's algorithm. */
 #include "support/allocation.h"
 #include "support/order.h"
 #include "support/union_find.h"
 #include "support/watch.h"
 
-static void take_turns(cure_edges edges, cure_item *turns, cure_watch *watch) {
+static void sort_edges(cure_edges edges, cure_item *turns, cure_watch *watch) {
     for (size_t i = 0; i < edges.count; i++) turns[i] = (cure_item){cure_key_of(edges.keys[i]), i};
     cure_sort(turns, edges.count, watch);
 }
@@ -22,7 +23,7 @@ cure_status cure_join(cure_edges edges, const double *sizes, size_t n_leaves, do
     if (has_memory) {
         cure_sets_start(parents, n_leaves);
         cure_sets_start(newest, n_leaves);
-        if (edges.keys) take_turns(edges, turns, watch);
+        if (edges.keys) sort_edges(edges, turns, watch);
     }
     for (size_t turn = 0; has_memory && turn < edges.count; turn++) {
         if (n_leaves - count <= n_clusters || !cure_spend(watch, 16)) break;

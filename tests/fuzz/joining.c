@@ -1,0 +1,56 @@
+/* Joining edges into a dendrogram, against a replay that renames every node at each merge. */
+#include <math.h>
+
+#include "fuzz.h"
+
+/* The edge whose turn comes after that of `previous`, which is SIZE_MAX for the first. */
+static size_t next_edge(cure_edges edges, size_t previous) {
+    if (!edges.keys) return previous + 1;
+    const double *keys = edges.keys;
+    size_t next = SIZE_MAX;
+    for (size_t i = 0; i < edges.count; i++) {
+        bool is_later = previous == SIZE_MAX || keys[i] > keys[previous] ||
+                        (keys[i] == keys[previous] && i > previous);
+        if (is_later && (next == SIZE_MAX || keys[i] < keys[next])) next = i;
+    }
+    return next;
+}
+
+cure_status fuzz_joining(run *current) {
+    input *from = &current->input;
+    size_t n_leaves = draw(from, 1, 100), n_clusters = draw(from, 1, 4), n_nodes = n_leaves;
+    double max_size = draw(from, 0, 1) ? INFINITY : (double)draw(from, 1, 200);
+    cure_edges edges = {.count = draw(from, 0, 2 * n_leaves)};
+    double *keys = buffer(edges.count, sizeof *keys);
+    for (size_t i = 0; i < edges.count; i++) keys[i] = (double)draw(from, 0, 40) / 8;
+    edges.keys = draw(from, 0, 1) ? keys : NULL;
+    int32_t *ends = buffer(2 * edges.count, sizeof *ends);
+    edges.ends = ends;
+    double *sizes = buffer(2 * n_leaves, sizeof *sizes);
+    int32_t *holders = buffer(2 * n_leaves, sizeof *holders); /* Each node's cluster. */
+    for (size_t node = 0; node < 2 * n_leaves; node++) holders[node] = (int32_t)node;
+    for (size_t leaf = 0; leaf < n_leaves; leaf++) sizes[leaf] = (double)draw(from, 1, 9);
+
+    /* An edge may name any node that exists by its turn, so the replay draws the ends. */
+    double *expected = buffer(4 * n_leaves, sizeof *expected), *row = expected;
+    for (size_t turn = 0, edge = SIZE_MAX; turn < edges.count; turn++) {
+        edge = next_edge(edges, edge);
+        int32_t a = holders[ends[2 * edge] = (int32_t)draw(from, 0, n_nodes - 1)];
+        int32_t b = holders[ends[2 * edge + 1] = (int32_t)draw(from, 0, n_nodes - 1)];
+        double size = sizes[a] + sizes[b];
+        if (a == b || size > max_size || 2 * n_leaves - n_nodes <= n_clusters) continue;
+        *row++ = fmin(a, b), *row++ = fmax(a, b), *row++ = (double)edge, *row++ = size;
+        rename_all(holders, n_nodes, a, (int32_t)n_nodes);
+        rename_all(holders, n_nodes, b, (int32_t)n_nodes);
+        sizes[n_nodes++] = size;
+    }
+
+    double *merges = buffer(4 * n_leaves, sizeof *merges);
+    size_t n_merges;
+    cure_status status =
+        cure_join(edges, sizes, n_leaves, max_size, n_clusters, merges, &n_merges, &current->watch);
+    if (status != CURE_OK) return status;
+    assert(n_merges == n_nodes - n_leaves);
+    for (size_t i = 0; i < 4 * n_merges; i++) assert(merges[i] == expected[i]);
+    return CURE_OK;
+}
