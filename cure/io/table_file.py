@@ -1,6 +1,7 @@
 """What every kind of file has in common: columns to choose from, and blocks to read.
 
-To add a format, subclass `TableFile` and give it a suffix in `cure.io.formats`.
+To add a format, subclass `TableFile`, open it by its suffix in `Table._open_file`, and take the
+suffix off the list of unreadable ones in `cure.io.formats`.
 """
 
 import os
