@@ -11,11 +11,13 @@ cure_status cure_matrix_encode(cure_matrix *matrix, cure_vector_path path, const
                                size_t n_points, size_t n_features, cure_watch *watch) {
     matrix->n_points = n_points;
     matrix->n_columns = cure_round_up(n_points, CURE_COLUMN_STEP);
-    matrix->stride = matrix->n_columns + LINE; /* An odd number of lines spreads over the cache. */
+    /* A row of an odd number of cache lines spreads each column over all cache sets. */
+    matrix->stride = matrix->n_columns + LINE;
     cure_status status = cure_encode_columns(&matrix->frame, &matrix->codes, path, points, NULL,
                                              n_points, n_features, watch);
     if (status != CURE_OK) return status;
-    /* Each merge rounds a mean, by a share of its distance from the origin and not the centre. */
+    /* Each merge rounds a mean. That error grows with its distance from the origin, even if it is
+     * near the frame's centre. */
     double offset = 0;
     for (size_t i = 0; i < n_features; i++) offset += fabs(matrix->frame.center[i]);
     matrix->least_error = 0x1p-50 * (double)n_points * offset * matrix->frame.per_unit;
@@ -108,7 +110,7 @@ cure_status cure_matrix_fill(const cure_matrix *matrix, size_t share, size_t n_s
     for (size_t top = 0, index = 0; top < side; top++) {
         for (size_t left = 0; left <= top; left++, index++) {
             if (index < first || index >= end) continue;
-            /* A share's first blocks may each be the first to touch the pages of their mirror. */
+            /* A share's first blocks cost more: writing their mirror images causes page faults. */
             if (!cure_spend(watch, index - first < side ? work + BLOCK * matrix->stride : work))
                 break;
             fill_block(matrix, top * BLOCK, left * BLOCK, block);

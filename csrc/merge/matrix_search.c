@@ -97,7 +97,7 @@ static void consider(matrix_search *search, const cure_cluster *other) {
     size_t n_theirs = cure_count_scattered(other, &set->active.rules);
     double a = set->active.rules.shrink, b = 1 - a, least_term = find_terms(search, other);
     double slack = summary_of(set, searcher)->slack + summary_of(set, other)->slack;
-    double between_means = -1; /* Not needed yet. */
+    double between_means = -1; /* Negative until it is first needed. */
     cure_spend(search->watch, n_own + n_theirs);
     for (size_t j = 0; j < n_theirs; j++) {
         int32_t q = theirs[j];
@@ -152,7 +152,7 @@ cure_pair cure_matrix_search(const cure_matrix_set *set, const cure_cluster *clu
                             .rivals = rivals,
                             .closest = {INFINITY, CURE_NONE, cluster->id}};
     const cure_summary *summary = summary_of(set, cluster);
-    /* Only starting clusters are older than one, and their columns come before its own. */
+    /* All that are older than a starting cluster have their columns before its own. */
     size_t n_columns = summary->n_founders > 1
                            ? set->matrix.n_columns
                            : cure_round_up((size_t)summary->first_founder + 1, CURE_COLUMN_STEP);

@@ -37,7 +37,7 @@ static void cut_band(cure_queue *queue, const cure_active_set *active, cure_watc
         n_left += cure_before(limit, item);
         n_due = i + 1 - n_left;
     }
-    /* Many belong to clusters that have merged since, and are not worth sorting. */
+    /* Drop the pairs whose younger cluster has merged since, which saves sorting them. */
     for (size_t i = 0; i < n_due; i++) {
         enum { AHEAD = 16 };
         if (i + AHEAD < n_due)

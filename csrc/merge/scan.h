@@ -20,7 +20,7 @@ typedef struct {
 
 /* Working memory for one thread. */
 typedef struct {
-    cure_codes queries; /* A tile's. */
+    cure_codes queries; /* The codes of one tile of queries. */
     cure_margin margins[CURE_LANES];
     double *point;
     float *offsets, *estimates;

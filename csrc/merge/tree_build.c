@@ -1,7 +1,8 @@
 /* Building the tree set's k-d tree, and keeping it fit. */
 #include "kernels/kernels.h"
 
-enum { VISITS_PER_REFIT = 60, REFITS_PER_BUILD = 4 }; /* The visits are for each slot. */
+/* Boxes are refitted after this many visits a slot, and the tree rebuilt after this many refits. */
+enum { VISITS_PER_REFIT = 60, REFITS_PER_BUILD = 4 };
 
 /* The tree is rebuilt once no more than this share of its slots is in use. A scan pays for vacant
  * slots in full. */

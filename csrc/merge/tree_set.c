@@ -124,7 +124,7 @@ CURE_INLINE void prefetch_surroundings(const cure_tree_set *set, int32_t id) {
 
 /* Each stage reads only what the stage before it fetched a few pairs ago. */
 static void prefetch(const cure_active_set *active, const cure_item *upcoming, size_t count) {
-    enum { STEP = 3, FEWEST_SLOTS = 1 << 14 }; /* Fewer stay in the cache by themselves. */
+    enum { STEP = 3, FEWEST_SLOTS = 1 << 14 }; /* A smaller tree stays in the cache anyway. */
     const cure_tree_set *set = (const cure_tree_set *)active;
     if (set->tree.n_slots < FEWEST_SLOTS || count <= 3 * STEP) return;
     cure_pair farthest = cure_pair_of(upcoming[3 * STEP]);

@@ -21,7 +21,7 @@ typedef struct {
     double *representatives; /* The searching cluster's, in tiles. */
     double *corners;         /* Of the box around them. */
     cure_scan_scratch scan;
-    size_t n_visits, n_run_visits; /* By descents: to any node, and to those that are runs. */
+    size_t n_visits, n_run_visits; /* Descents' visits: to any node, and to runs (see scan.h). */
 } cure_scratch;
 
 typedef struct {

@@ -5,7 +5,8 @@
 
 cure_status cure_batch_start(cure_batch *work, const cure_scan *scan, cure_rows rows,
                              double scale) {
-    /* Long codes are worth loading for more rows at once. Short ones cost less than estimates. */
+    /* A larger batch loads the points' codes less often, but holds more estimates in the cache.
+     * That pays only if the codes are long. */
     size_t capacity = scan->n_features < 64 ? CURE_ROW_STEP : CURE_STRIP;
     size_t width = cure_round_up(scan->n_points, scan->boxes ? CURE_RUN : CURE_COLUMN_STEP);
     *work = (cure_batch){.scan = scan,
@@ -102,8 +103,8 @@ static size_t estimate_runs(cure_batch *work, size_t place, float reach, size_t 
 }
 
 static size_t search_boxes(cure_batch *work, size_t place, size_t k, cure_watch *watch) {
-    /* The nearest box gives a loose limit, and those within a part of it give a tight one. The
-     * last share also covers the rounding of the gaps to boxes. */
+    /* The nearest box gives a loose limit, which the boxes within a quarter of it tighten. Then
+     * come all within the limit, and a little beyond to cover the rounding of gaps to boxes. */
     const cure_scan *scan = work->scan;
     const float shares_of_limit[] = {0.25f, 1 + (float)(scan->n_features + 8) * 0x1p-22f};
     const cure_product_kernels *kernels = scan->frame.kernels;

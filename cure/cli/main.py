@@ -113,7 +113,7 @@ def _label_files(arguments: Namespace) -> None:
 
 
 def _print(write: Callable[[BinaryIO], None]) -> bool:
-    """Say whether all was wanted. After `| head`, the model and the picture still are."""
+    """Return False if the reader closed the pipe, as `head` does. Other outputs are still saved."""
     try:
         write(sys.stdout.buffer)
         sys.stdout.flush()

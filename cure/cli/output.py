@@ -77,7 +77,8 @@ def choose_label_writer(path: str, keeps: bool = False) -> LabelWriter:
 def _write_labels_as_text(names: list[str], blocks: Blocks, file: BinaryIO) -> None:
     header = b"label\n"  # Waits for the first block, so that an early failure prints nothing.
     for labels, _ in blocks:
-        # Looking lines up beats formatting them. -1 finds the last; NumPy pads with zero bytes.
+        # Looking lines up beats formatting them. The label -1 indexes the last line, and the zero
+        # bytes with which NumPy pads the lines are deleted.
         lines = np.array([b"%d\n" % label for label in (*range(labels.max() + 1), -1)])
         lines = lines.astype(f"S{max(4, lines.itemsize)}")  # Copied fastest as whole words.
         file.write(header + lines.take(labels).tobytes().translate(None, b"\0"))

@@ -12,7 +12,7 @@ _LISTED_CLUSTERS = 20
 _LISTED_COLUMNS = 6  # With more, a center is given only in the columns that set it apart.
 _LONGEST_NAME = 24
 _NEARLY_ALL = 0.9  # Of the variance.
-_MOST_CLUSTERS_TO_COMPARE = 16  # A vectorised pass for each beats one scalar pass for all.
+_MOST_CLUSTERS_TO_COMPARE = 16  # Up to here, a comparison for each is faster than bincount.
 
 
 def printable(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cure.io.columns import SKIP_MISSING, find_features, name_features
+from cure.io.columns import SKIP_MISSING, count_features, find_features, name_features
 from cure.io.frames import Frame, Vectors, open_frame
 from cure.io.matrices import (
     as_array,
@@ -50,7 +50,7 @@ class ArrayRows:
             self._frame = Vectors(self._data, [0], is_series=True)
         if self._frame:
             self._choose_columns(self._frame, columns, widths)
-            self.n_features = sum(max(1, width) for width in self.widths)
+            self.n_features = count_features(self.widths)
             if self._frame.is_series and not self.widths[0]:
                 raise explain_shape((len(self),), type_name)
         else:
@@ -151,9 +151,9 @@ def scan_rows(
             values = rows.read_floats(piece)
         except BadRowError as error:
             raise error.at_row(first_row + error.row) from None
-        shares = None if weights is None else weights[piece]
+        own_weights = None if weights is None else weights[piece]
         with rows.naming_missing(first_row):
-            result = task(check_block(values, first_row + piece.start, shares, skips_missing))
+            result = task(check_block(values, first_row + piece.start, own_weights, skips_missing))
         yield result
 
 

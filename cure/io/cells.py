@@ -15,7 +15,8 @@ from cure.io.arrow import read_numbers, unwrap
 from cure.space.rows import AnyFloats
 from cure.support.types import Indices
 
-_GAPS = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+# What may set off thousands besides a point or a comma: spaces and apostrophes.
+_SPACES = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 _MINUS = "\N{MINUS SIGN}"
 _UNDECODED = "\N{REPLACEMENT CHARACTER}"
 _SIGN = f"[-+{_MINUS}]?"
@@ -25,14 +26,14 @@ _DIGITS = (
     r"\d+(?:[.,]\d*)?|[.,]\d+"
     r"|\d{1,3}(?:,\d{2,3})+(?:\.\d*)?"
     r"|\d{1,3}(?:\.\d{3})+(?:,\d*)?"
-    rf"|\d{{1,3}}(?:[{_GAPS}{_UNDECODED}]\d{{3}})+(?:[.,]\d*)?"
+    rf"|\d{{1,3}}(?:[{_SPACES}{_UNDECODED}]\d{{3}})+(?:[.,]\d*)?"
 )
 
 # Whatever a person would call a number, such as (1,200.50) or 12 kg, though we may not read it.
 # A column of these is never left out as text. Dates, times and codes like A12 are text.
 FIGURE = (
     rf"[(\[']*{_SIGN}(?:{_SYMBOL} ?{_SIGN})?(?:{_DIGITS})(?:[eEdD][-+]?\d+)?"
-    rf"(?:[{_GAPS}]?{_SYMBOL}[CF]?| [a-zA-Zµ]{{1,3}})?[-)\]']*|{BOOLEAN}"
+    rf"(?:[{_SPACES}]?{_SYMBOL}[CF]?| [a-zA-Zµ]{{1,3}})?[-)\]']*|{BOOLEAN}"
 )
 is_figure = re.compile(FIGURE).fullmatch
 
@@ -55,7 +56,7 @@ class Notation(NamedTuple):
         """Match the numbers that have one reading."""
         fraction = rf"[{self.decimal}]\d*"
         plain = rf"(?:\d+(?:{fraction})?|[{self.decimal}]\d+)(?:[eE][-+]?\d+)?"
-        spaced = rf"\d{{1,3}}(?:[{_GAPS}]\d{{3}})+(?:{fraction})?"
+        spaced = rf"\d{{1,3}}(?:[{_SPACES}]\d{{3}})+(?:{fraction})?"
         grouped = rf"[1-9]\d{{0,2}}(?:[{self.thousands}]\d{{3}})+(?:{fraction})"
         return f"{_SIGN}(?:{plain}|{spaced}|{grouped}{'?' if self.is_certain else ''})"
 
@@ -72,7 +73,7 @@ def parse_numbers(column: pa.Array, notation: Notation, allows_booleans: bool) -
         with suppress(pa.ArrowInvalid):
             return read_numbers(cells.cast(pa.float64()))
     is_number, is_missing = _match(cells, notation.pattern), _match(cells, _MISSING)
-    cells = pc.replace_substring_regex(cells, f"[{_GAPS}{notation.thousands}]", "")
+    cells = pc.replace_substring_regex(cells, f"[{_SPACES}{notation.thousands}]", "")
     cells = pc.replace_substring(pc.replace_substring(cells, notation.decimal, "."), _MINUS, "-")
     numbers = read_numbers(pc.if_else(is_number, cells, pa.nulls(len(cells), cells.type)))
     return np.where(read_numbers(pc.or_(is_number, is_missing)) == 0, np.inf, numbers)

@@ -17,6 +17,10 @@ _LISTED_NAMES = 20
 _position_in_vector = re.compile(r"\[\d+\]$")
 
 
+def count_features(widths: Iterable[int]) -> int:
+    return sum(max(1, width) for width in widths)
+
+
 def name_features(names: Iterable[str], widths: Iterable[int]) -> Names:
     """Name the numbers of a column of vectors v[0], v[1] and so on."""
     features: list[str] = []

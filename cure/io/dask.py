@@ -63,7 +63,7 @@ class DaskSource(Source):
     def scan(
         self, task: Callable[[Block], Result], execution: Execution = SERIAL, step: str = ""
     ) -> Generator[Result, None, None]:
-        """A named step needs every chunk. Other callers may stop early, so batches start small."""
+        """A caller that names no `step` may stop early, so its batches of chunks start small."""
         scan = partial(delayed(_scan_chunk), _ship(task), _ship(self._open), self.skips_missing)
         scans = list(map(scan, self._chunks, self._find_starts(), self._chunks_of_weights))
         batch_size = _MOST_CHUNKS_AT_ONCE if step else 1
@@ -123,7 +123,7 @@ class DaskSource(Source):
         if not is_dask(weights):
             array = read_weights(weights, starts[-1])
             return [_ship(array[start:end]) for start, end in pairwise(starts)]
-        # These too are frozen, and may be chunked in any way.
+        # Dask weights may be chunked unlike the rows, so join the parts that cover each chunk.
         parts = _to_chunks(weights)
         ends = list(accumulate(_compute(map(delayed(len), parts))))
         read_weights(np.broadcast_to(0, (ends[-1], *weights.shape[1:])), starts[-1])
@@ -216,7 +216,7 @@ def _apply_to_chunk(
 ) -> NDArray[Any]:
     rows, start = ArrayRows(chunk), starts[block_id[0]] if starts else 0
     with (
-        _placing(lambda _: "" if starts else f" of chunk {block_id[0]}"),
+        _locating_bad_row(lambda _: "" if starts else f" of chunk {block_id[0]}"),
         rows.naming_missing(start),
     ):
         return task(rows, SERIAL, start)
@@ -225,14 +225,14 @@ def _apply_to_chunk(
 def _apply_to_partition(partition: Any, task: RowTask, open_rows: Opener) -> Any:
     rows = open_rows(partition)
     with (
-        _placing(lambda row: f" of its partition, with index {partition.index[row]},"),
+        _locating_bad_row(lambda row: f" of its partition, with index {partition.index[row]},"),
         rows.naming_missing(0),
     ):
         return _to_pandas(task(rows, SERIAL, 0), partition.index)
 
 
 @contextmanager
-def _placing(describe: Callable[[int], str]) -> Iterator[None]:
+def _locating_bad_row(describe: Callable[[int], str]) -> Iterator[None]:
     try:
         yield
     except BadRowError as error:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cure.io.columns import count_features
 from cure.io.matrices import join_columns, measure_objects, stack_vectors, to_floats
 from cure.sample.blocks import split_indices
 from cure.space.metrics import BadRowError
@@ -177,7 +178,7 @@ class _Arrow(Frame):
                 parts.append(read_columns(batch.columns, widths))
         except BadRowError as error:
             raise error.at_row(sum(map(len, parts)) + error.row) from None
-        no_rows = np.empty((0, sum(max(1, width) for width in widths)), np.float32)
+        no_rows = np.empty((0, count_features(widths)), np.float32)
         return parts[0] if len(parts) == 1 else np.concatenate([no_rows, *parts])
 
 

@@ -97,15 +97,15 @@ def measure_objects(cells: Iterable[object]) -> int:
 
 def stack_vectors(cells: NDArray[np.object_], width: int) -> AnyFloats:
     """Turn a column of objects into rows. A null becomes a row of NaN."""
-    vectors, gap = cells.tolist(), np.full(width, np.nan, np.float32)
+    vectors, missing = cells.tolist(), np.full(width, np.nan, np.float32)
     for row, cell in enumerate(vectors):
         if not isinstance(cell, _VECTORS):
             if not _is_null(cell):
                 raise BadRowError(row, f"has {cell!r} in place of a vector.")
-            vectors[row] = gap
+            vectors[row] = missing
         elif len(cell) != width:
             raise ragged(row, len(cell), width)
-    matrix = as_array(vectors or gap[None][:0])
+    matrix = as_array(vectors or missing[None][:0])
     check_matrix(matrix, "column of vectors")
     return to_floats(matrix)
 

@@ -50,10 +50,10 @@ class NpyFile(TableFile):
             yield partial(lambda share: FileBlock(self._pick_features(self._read(share))), share)
 
     def _read(self, which: slice | Indices) -> NDArray[Any]:
-        """A view keeps the file open, as long as even a held exception has it.
+        """Return a view of the memory map, or a copy where a view would do harm.
 
-        So rows are copied on Windows, where that locks the file, and from small files, of which
-        one block may join more than can be open at once.
+        A view keeps the file open. On Windows that locks it, and one block may join more small
+        files than can be open at once.
         """
         is_copied = os.name == "nt" or self.n_rows <= count_block_rows(self.n_columns)
         shape, convert = (self.n_rows, self.n_columns), np.array if is_copied else np.asarray
@@ -70,8 +70,8 @@ class NpyFile(TableFile):
         if cell := self.find_bad_cell(rows):
             place = f"Row {which.start + cell[0]}, column {self.chosen[cell[1]]}"
             raise ValueError(f"{place}: {rows[cell]} {explain_value(rows[cell])}")
-        shares = None if weights is None else to_floats(block[:, weights])
-        return FileBlock(rows, shares, _to_batch(block, kept) if kept else None)
+        row_weights = None if weights is None else to_floats(block[:, weights])
+        return FileBlock(rows, row_weights, _to_batch(block, kept) if kept else None)
 
 
 def _to_batch(block: NDArray[Any], columns: list[int]) -> Any:

@@ -86,7 +86,7 @@ class ParquetFile(TableFile):
     def _jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
         if weights is not None and self._measure(weights):
             raise ValueError(f"Column {self.describe(weights)} holds vectors, not weights.")
-        # Beside vectors, digits in text are no lost feature.
+        # Watch the text columns for numbers, unless the features are vectors.
         watched = [] if any(self.widths) else sorted(set(self.left_out) - self._index)
         watched = [column for column in watched if self._contents[column] is Content.TEXT]
         others = {*watched, *kept, *([] if weights is None else [weights])} - set(self.chosen)

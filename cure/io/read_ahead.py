@@ -29,7 +29,7 @@ def read_blocks(
 
 
 def run_ahead(jobs: Generator[Job, None, None], n_threads: int) -> Generator[FileBlock, None, None]:
-    """Making a job reads the file, so one more thread does that."""
+    """Yield the jobs' blocks in order. Making a job reads the file, so it has its own thread."""
     n_threads = min(n_threads, _MOST_THREADS)
     with closing(jobs), Pool(n_threads) as workers, Pool(1) as reader:
         if n_threads == 1:

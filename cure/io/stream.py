@@ -30,10 +30,10 @@ def reservoir_sample(
         In their original order.
     """
     size, seed = check_integer("size", size, 1), seed_from(random_state)
-    return sample_uniformly(_place(map(ArrayRows, blocks)), size, seed).rows
+    return sample_uniformly(_number_rows(map(ArrayRows, blocks)), size, seed).rows
 
 
-def _place(blocks: Iterable[ArrayRows]) -> Iterator[Block]:
+def _number_rows(blocks: Iterable[ArrayRows]) -> Iterator[Block]:
     start, n_features, names = 0, None, None
     for block in filter(len, blocks):
         if n_features not in (None, block.n_features):

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cure.io.columns import list_names, name_features
+from cure.io.columns import count_features, list_names, name_features
 from cure.space.rows import AnyFloats
 from cure.support.types import Indices, Names
 
@@ -46,11 +46,11 @@ class TableFile(ABC):
         self.skips_missing = False
         # The columns' roles, by position.
         self.chosen: list[int] = []  # The features.
-        self.widths: list[int] = []  # Theirs, as in `cure.io.columns`.
-        self.left_out: list[int] = []  # Unasked, so they are watched for numbers.
-        self.excluded: list[int] = []
+        self.widths: list[int] = []  # Of the chosen columns; see `cure.io.columns`.
+        self.left_out: list[int] = []  # Taken for text, so a number in one is an error.
+        self.excluded: list[int] = []  # By the user.
         self.weights: int | None = None
-        self.kept: list[int] = []
+        self.kept: list[int] = []  # To be written beside the labels.
 
     @abstractmethod
     def find_numeric_columns(self, candidates: list[int]) -> list[int]:
@@ -58,7 +58,7 @@ class TableFile(ABC):
 
     @abstractmethod
     def _jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
-        """Yield a job for each block. It names the first cell that `find_bad_cell` finds."""
+        """Yield a job for each block. A job raises for the cell that `find_bad_cell` finds."""
 
     def _jobs_to_take(self, indices: Indices) -> Iterator[Job]:
         """Yield jobs for the rows at ascending indices, unchecked. Only if `n_rows` is known."""
@@ -80,7 +80,7 @@ class TableFile(ABC):
 
     @property
     def n_features(self) -> int:
-        return sum(max(1, width) for width in self.widths)
+        return count_features(self.widths)
 
     @property
     def chosen_names(self) -> Names | None:

@@ -32,7 +32,7 @@ def cluster_colors(model: Model) -> Floats:
     labeler = model.predictor.labeler
     clusters, firsts = np.unique(labeler.labels, return_index=True)
     points = labeler.points[firsts[:_MOST_CONTRASTED]]
-    places = points @ principal_axes(points, 3)  # Three keep places on a globe apart.
+    places = points @ principal_axes(points, 3)  # Two would fold a globe onto itself.
     choices = np.arange(model.n_clusters) % len(PALETTE)
     nearest_use = np.full((len(PALETTE), len(places)), np.inf)
     for i, place in enumerate(places):

@@ -88,14 +88,17 @@ class Block(NamedTuple):
 
 
 def split_indices(indices: Indices, starts: Sequence[int]) -> Iterator[tuple[int, Indices]]:
-    """Yield the number of each chunk that holds some of the ascending indices, and its own."""
+    """Yield each chunk that holds some of the ascending indices, and their positions in it."""
     bounds = np.searchsorted(indices, starts)
     for chunk in np.flatnonzero(np.diff(bounds)).tolist():
         yield chunk, indices[bounds[chunk] : bounds[chunk + 1]] - starts[chunk]
 
 
 def _add_exactly(values: Floats) -> Fraction:
-    """Add the upper and the lower digits of positive values apart, for each exponent apart."""
+    """Add positive values with no rounding.
+
+    Each is split into its upper and lower bits. Halves with one exponent add up exactly in float64.
+    """
     total = Fraction()
     for start in range(0, len(values), _EXACT_TERMS):
         terms = values[start : start + _EXACT_TERMS]

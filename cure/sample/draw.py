@@ -78,7 +78,7 @@ def _weigh(sample: Sample) -> float:
 
 
 def _choose_size(settings: Settings, census: Callable[[], Census]) -> int:
-    """The default takes no census, so that a text file needs no pass for that."""
+    """`census` may cost a pass over the data, so the default size does not call it."""
     if settings.samples_all_rows:
         return census().n_usable
     if settings.sample_size:
@@ -128,6 +128,7 @@ def _name_first_bad_row(source: Source, metric: Metric) -> None:
 
 
 def _check_block(metric: Metric, block: Block) -> None:
+    """Return nothing, so that a Dask worker sends no points back."""
     _embed_usable(metric, block)
 
 

@@ -67,7 +67,7 @@ CURE_INLINE cure_pair search_tree(geometry space, const cure_tree_set *set,
         }
     }
     bool scans = space.n_features >= CURE_FEWEST_FEATURES_TO_SCAN && set->scans;
-    if (scans) reach = DBL_MAX; /* A shorter reach would spare a scan little. */
+    if (scans) reach = DBL_MAX; /* A limit would save a scan little work. */
     if (reach == CURE_GUESS_REACH) reach = guess_reach(space, tree, cluster, queries);
     range_search search = {
         lanes_all(INFINITY), lanes_all(cluster->id - 1), reach, CURE_VACANT, 0, 0};

@@ -8,10 +8,9 @@
 /* A visit is to one node by one of up to QUERIES queries: node * QUERIES + query. */
 enum { QUERIES = 2 * CURE_LANES, VISITS_AT_ONCE = 64 };
 
-enum {
-    MOST_FEATURES_TO_CLIMB = 3,  /* In more, some other subtree is nearly always within reach. */
-    FEWEST_FEATURES_TO_GROUP = 6 /* In fewer, visits are too cheap to be worth sharing. */
-};
+/* A search climbs from its own leaf to find where to start, but in many dimensions it would nearly
+ * always end at the root. Queries share their visits, but in few dimensions those are too cheap. */
+enum { MOST_FEATURES_TO_CLIMB = 3, FEWEST_FEATURES_TO_GROUP = 6 };
 
 typedef struct {
     uint32_t visits[VISITS_AT_ONCE * CURE_LANES];
@@ -142,7 +141,7 @@ CURE_INLINE void descend_tree(geometry space, const cure_kdtree *tree, range_sea
     }
     if (climbs) top = climb(space, tree, search, home, extent);
     for (size_t level = 0; level < top; level++) node /= CURE_LANES;
-    if (together) { /* A constant lets each call compile the other case out. */
+    if (together) { /* Two calls, so that each is compiled for a constant flag. */
         descend_from(space, tree, search, top, node, (descent){queries, count, extent, true},
                      watch);
     } else {

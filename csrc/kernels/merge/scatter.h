@@ -48,7 +48,7 @@ CURE_INLINE size_t farthest_after(geometry space, scattering *state, const doubl
                                   size_t stride, cure_watch *watch) {
     lanes largest = lanes_all(-1), second = largest, best_tile = largest; /* For each lane. */
     for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
-        /* Only with powers is one pass too long to go unwatched. */
+        /* Only a general p, which calls pow, makes one pass long enough to need interrupting. */
         if (space.norm == MINKOWSKI && !cure_spend(watch, tile_work(space))) return 0;
         lanes gaps = lanes_load(state->gaps + tile * CURE_LANES);
         const double *members = member_at(space, state, tile * CURE_LANES);
@@ -90,7 +90,8 @@ CURE_INLINE void wake(geometry space, scattering *state, size_t n_picks, cure_wa
 
 CURE_INLINE void make_pick(geometry space, scattering *state, size_t pick, size_t member) {
     double *a = member_at(space, state, pick), *b = member_at(space, state, member);
-    for (size_t i = 0; i <= space.n_features * CURE_LANES; i += CURE_LANES) { /* Its slot too. */
+    /* The row after the last feature holds the member's slot, which moves with it. */
+    for (size_t i = 0; i <= space.n_features * CURE_LANES; i += CURE_LANES) {
         double held = a[i];
         a[i] = b[i];
         b[i] = held;
@@ -109,7 +110,8 @@ CURE_INLINE void rest(scattering *state, size_t n_picks, size_t n_members) {
 /* Returns whether the memo proves, from the members outside it alone, that the first pick holds. */
 CURE_INLINE bool keeps_first_pick(geometry space, scattering state, const cure_cluster *cluster,
                                   size_t n_picks, const cure_memo *memo, cure_watch *watch) {
-    /* Renewing it after about sqrt(n) new members balances the two costs. */
+    /* New members are measured at every merge, and a fresh memo measures all n. Renewing it after
+     * about sqrt(n) new members balances the two. */
     size_t n_new = cluster->n_members - memo->n_members;
     if (memo->id != cluster->id || n_new * n_new > 4 * memo->n_members) return false;
     rest(&state, n_picks, memo->n_members);

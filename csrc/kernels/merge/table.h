@@ -11,9 +11,9 @@ typedef struct {
     cure_cluster *cluster;
     size_t n_picks;   /* Fewer than its members. */
     double *gaps;     /* Working memory: one for each lane of its tiles. */
-    size_t n_settled; /* So many members are those of a parent, in that parent's order. */
-    cure_memo *memo;  /* May be NULL. The cluster still has that parent's id, */
-    int32_t next_id;  /* and is about to get this one. */
+    size_t n_settled; /* This many first members come from one parent, in its order. */
+    cure_memo *memo;  /* May be NULL. It knows the cluster by that parent's id. */
+    int32_t next_id;  /* The id that the cluster is about to get. */
 } cure_scattering;
 
 #define CURE_GUESS_REACH (-1.0)

@@ -7,11 +7,12 @@ from typing import NamedTuple, TextIO
 
 from cure.io.cells import BOOLEAN, Notation, is_figure
 from cure.io.csv.header import find_header
-from cure.io.csv.preview import SEPARATORS, Grid
+from cure.io.csv.preview import SEPARATORS, Preview
 from cure.io.csv.splitting import COMMENT, Splitter
 from cure.support.types import Names
 
-_HEAD_SIZES = {500: 0, 25: 1 << 15, 8: 1 << 20}  # So many lines suffice, with so many characters.
+# Reading stops at any of these numbers of lines, once there are that many characters too.
+_HEAD_SIZES = {500: 0, 25: 1 << 15, 8: 1 << 20}
 
 _is_wrapped_number = re.compile(r"\D*\d+([.,]\d+)?\D*").fullmatch
 _is_boolean = re.compile(BOOLEAN).fullmatch
@@ -33,19 +34,19 @@ def find_layout(file: TextIO, header: bool | None, decimal: str | None) -> Layou
     # Beside decimal commas, a comma can separate only quoted cells.
     marks = SEPARATORS.replace(",", "") if decimal == "," and '"' not in text else SEPARATORS
     found = [mark for mark in marks if mark in text or mark in (marks[0], " ")]
-    grid = max((Grid(text, mark, len(comments) + 1) for mark in found), key=Grid.rate)
-    if not grid.body and "\n" in text.strip():
+    head = max((Preview(text, mark, len(comments) + 1) for mark in found), key=Preview.rate)
+    if not head.body and "\n" in text.strip():
         raise ValueError("Found no column of numbers in the first lines.")
-    names, start = find_header(grid, header, comments) if grid.body else (None, 0)
-    rows = [row.cells for row in grid.rows[start:] if len(row.cells) == grid.width]
+    names, start = find_header(head, header, comments) if head.body else (None, 0)
+    rows = [row.cells for row in head.rows[start:] if len(row.cells) == head.width]
     if not (columns := list(zip(*rows, strict=True))):
         return None
     figures = [list(filter(is_figure, column)) for column in columns]
     return Layout(
-        Splitter(grid.separator, grid.width, starts_with_text=not figures[0]),
-        Notation(decimal or _find_decimal(figures, grid.separator), bool(decimal)),
+        Splitter(head.separator, head.width, starts_with_text=not figures[0]),
+        Notation(decimal or _find_decimal(figures, head.separator), bool(decimal)),
         names,
-        grid.rows[start - 1].next_line if start else len(comments) + 1,
+        head.rows[start - 1].next_line if start else len(comments) + 1,
         [index for index, column in enumerate(columns) if _holds_numbers(column)],
         {i for i, found in enumerate(figures) if found and all(map(_is_boolean, found))},
     )

@@ -14,7 +14,7 @@ SEPARATORS = ",;\t| "  # A space stands for any run of blanks.
 ROWS_FOR_A_PATTERN = 5  # Fewer can count 1, 2, 3 by chance.
 
 
-class Grid:
+class Preview:
     def __init__(self, text: str, separator: str, first_line: int) -> None:
         self.separator, self.rows, self.width = separator, list[Row](), 0
         for _ in range(1 + (separator == "\t")):  # Uneven tabs are mended once the width is known.

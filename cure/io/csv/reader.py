@@ -39,7 +39,7 @@ class TextFile(TableFile):
         return sorted(set(candidates).intersection(self._layout.numeric).difference(self._index))
 
     def finish_pass(self) -> None:
-        """The name of a statistic is a category, unless a column has it just once, near its end."""
+        """Refuse a summary row: a word like "mean" that a column has only once, near its end."""
         super().finish_pass()
         start = max(self._end - _FOOTER_LINES, (self._layout.first_line + self._end) / 2)
         once = [(r, c) for (c, _), v in self._statistics.items() if len(v) == 1 for r in v.values()]
@@ -111,7 +111,7 @@ class TextFile(TableFile):
     def _watch(self, text: str, line: int, column: int, cells: pa.Array) -> None:
         """Make sure that a text column neither turns numeric nor marks a row as a summary."""
         faulty = _TOTAL if column in self._index + self.excluded else f"{_TOTAL}|{FIGURE}"
-        if len(find_matches(cells, "|".join([faulty, *_STATISTICS]))):  # Rare, so asked at once.
+        if len(find_matches(cells, "|".join([faulty, *_STATISTICS]))):  # One quick test for all.
             for index in find_matches(cells, faulty):
                 raise self._fault(self._splitter.find_row(text, line, index), column)
             for word in _STATISTICS:
