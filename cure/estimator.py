@@ -31,8 +31,12 @@ def _marks_outliers(estimator: "CURE") -> bool:
 
 
 class CURE(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator, Parameters
-):  # type: ignore[misc]
+    ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
+    TransformerMixin,  # type: ignore[misc]
+    ClusterMixin,  # type: ignore[misc]
+    BaseEstimator,  # type: ignore[misc]
+    Parameters,
+):
     """Cluster a random sample hierarchically, then label every row by its nearest representative.
 
     Parameters
@@ -90,7 +94,8 @@ class CURE(
     Attributes
     ----------
     labels_ : ndarray of int32, shape (n_samples,)
-        Equal to `predict(X)`, and lazy for Dask input. Cluster 0 is the largest in the sample.
+        Equal to `predict(X)`, and lazy for Dask input. Cluster 0 is the largest in the sample,
+        counting the outliers that join it.
     n_clusters_ : int
     suggested_n_clusters_ : list of int
         The few best values of k, best first. Empty under a threshold, or if nothing was "auto".

@@ -3,7 +3,11 @@
     data -> draw a random sample -> partition it -> partly cluster the partitions
          -> eliminate outliers -> cluster the partial clusters -> label the data
 
-`fit` runs all but the last, which is `label`.
+`fit` runs all but the last, which is `label`. The steps in the middle come in three forms:
+
+    a given shrink    tree/paper.py        the paper's own
+    the default       auto/hierarchy.py    its second pass links over the neighbour graph
+    a threshold       auto/thresholds.py   chains of near rows, or the paper's with a given shrink
 """
 
 import math
@@ -35,6 +39,8 @@ _VALUES_FOR_DEVIATIONS = 1 << 19  # They are only shown, so a part of a large sa
 
 
 def fit(source: Source, settings: Settings, execution: Execution) -> Model:
+    settings.metric.check_names(source.feature_names)
+
     # Draw a random sample.
     sample, points = draw_sample(source, settings, execution)
 
@@ -43,13 +49,10 @@ def fit(source: Source, settings: Settings, execution: Execution) -> Model:
 
     # Describe the clusters by representatives, which label all rows, sampled or not.
     labeler, labels = choose_representatives(points, clustering, settings, execution)
-    scorer, marked = None, labels.copy()
+    scorer = None
     if settings.mark_outliers and clustering.reach is None:
         scorer = OutlierScorer.fit(points, clustering.without_outliers(labels), execution)
-        marked[points.of_row[scorer.marks(FloatRows(sample.rows), execution)]] = -1
-        # The means of a cluster that is marked whole are still those of its rows.
-        is_gone = cluster_sizes(marked, points.weights, labels.max() + 1) == 0
-        labels = np.where(is_gone[labels], labels, marked)
+        labels[points.of_row[scorer.marks(FloatRows(sample.rows), execution)]] = -1
 
     return Model(
         predictor=Predictor(labeler, scorer, settings.missing == "skip"),
@@ -57,7 +60,7 @@ def fit(source: Source, settings: Settings, execution: Execution) -> Model:
         feature_names=source.feature_names,
         centers=points.transform.to_rows(cluster_means(points, labels)),
         sample_indices=sample.indices,
-        sample=_summarize(sample, points, clustering, marked, labels.max() + 1),
+        sample=_summarize(sample, points, clustering, labels),
         suggested_n_clusters=clustering.suggestions,
         shrink=float(clustering.shrink),
         prune_size=clustering.prune_size,
@@ -99,7 +102,7 @@ def _cluster(
     if settings.distance_threshold is not None:
         cluster = cluster_within
     given = settings.min_cluster_size
-    minimum = given.resolve(lambda: math.ceil(sample.total)) if given else None
+    minimum = given.weigh(sample.total) if given else None
     try:
         # A sample is held to a lower minimum, so it would let an impossible one pass.
         if minimum and minimum * (settings.n_clusters or 1) > sample.total:
@@ -109,11 +112,11 @@ def _cluster(
     except TooFewClustersError:
         raise ValueError(_explain_too_few_clusters(settings, minimum)) from None
     in_sample = max(1, math.floor(clustering.min_size / points.per_weight))
-    return clustering, minimum or to_source_rows(in_sample, sample)
+    return clustering, math.ceil(minimum or 0) or to_source_rows(in_sample, sample)
 
 
-def _explain_too_few_clusters(settings: Settings, minimum: int | None) -> str:
-    limits = [f"min_cluster_size={minimum}"] if minimum else []
+def _explain_too_few_clusters(settings: Settings, minimum: float | None) -> str:
+    limits = [f"min_cluster_size={minimum:.15g}"] if minimum else []
     if settings.prune_size:
         limits.append(f"prune_size={settings.prune_size}")
     if settings.mark_outliers and settings.distance_threshold is not None:
@@ -123,13 +126,13 @@ def _explain_too_few_clusters(settings: Settings, minimum: int | None) -> str:
 
 
 def _summarize(
-    sample: Sample, points: Points, clustering: Clustering, labels: Labels, n_clusters: int
+    sample: Sample, points: Points, clustering: Clustering, labels: Labels
 ) -> SampleSummary:
     some = slice(None, None, 1 + sample.rows.size // _VALUES_FOR_DEVIATIONS)
     weights = np.ones(len(sample.rows)) if sample.weights is None else sample.weights
     return SampleSummary(
         linkage=merge_rows(points, clustering.merges),
         labels=labels[points.of_row],
-        sizes=cluster_sizes(labels, points.weights, n_clusters) / points.per_weight,
+        sizes=cluster_sizes(labels, points.weights) / points.per_weight,
         deviations=measure_deviations(sample.rows[some], weights[some]),
     )

@@ -64,7 +64,7 @@ def settle_borders(graph: NeighborGraph, labels: Labels, min_size: float) -> Bor
 
 
 def _measure_cut(graph: NeighborGraph, labels: Labels) -> float:
-    """Return the cut relative to that of random labels with these sizes, so that no size is free."""
+    """Return the cut relative to that of random labels, so that lopsided sizes gain nothing."""
     sizes = cluster_sizes(labels, graph.points.weights)
     chance = math.fsum((sizes * (sizes.sum() - sizes)).tolist())
     return chance and graph.core.cut(labels) / chance

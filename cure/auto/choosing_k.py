@@ -9,6 +9,7 @@ import numpy as np
 from cure.auto import constants
 from cure.auto.graph import NeighborGraph
 from cure.auto.linking import Tree
+from cure.auto.wide_gaps import count_clumps
 from cure.support.types import Floats, Indices
 
 _MOST_SUGGESTIONS = 4
@@ -34,7 +35,11 @@ def suggest_n_clusters(tree: Tree, graph: NeighborGraph, most: int) -> tuple[int
     fewest = int(np.flatnonzero(groups[:, 0] != groups[:, 1]).max(initial=-1)) + 2
     has_clusters = add_up(merits).max() > graph.profile.least_persistence
     best = fewest + int(scores[fewest - 1 :].argmax()) * has_clusters
-    return (int(best), *(k for k in _find_good(scores) if k != best))[:_MOST_SUGGESTIONS]
+    suggestions = [int(best), *_find_good(scores)]
+    # Very many tiny groups may be the clusters, or only repeated readings of their rows.
+    if (n_clumps := count_clumps(graph.lengths)) and fewest < n_clumps <= most:
+        suggestions.insert(1 if has_clusters else 0, n_clumps)
+    return tuple(dict.fromkeys(suggestions))[:_MOST_SUGGESTIONS]
 
 
 def _measure_persistence(
@@ -54,7 +59,7 @@ def _measure_persistence(
 
 
 def _find_good(scores: Floats) -> list[int]:
-    """Return the best few k. Peaks go first, since the values beside the best one are much like it."""
+    """Return the best few k, preferring peaks: the values beside the best are much like it."""
     good = np.flatnonzero(scores > _LEAST_RUNNER_UP * scores.max())
     is_peak = (np.diff(scores, prepend=0) > 0) & (np.diff(scores, append=0) <= 0)
     chosen = good[np.lexsort([-scores[good], ~is_peak[good]])[:_MOST_SUGGESTIONS]]

@@ -15,7 +15,7 @@ from cure.auto import constants
 from cure.auto.graph import NeighborGraph
 from cure.auto.wide_gaps import find_bridges
 from cure.support.types import Floats, Indices, Labels, Mask
-from cure.tree.labels import label_components, measure_sides
+from cure.tree.labels import cluster_sizes, label_components, measure_sides
 
 # The first pass measures no borders. These stand in, for a split of two rows with one usual edge.
 _WITHIN_A_PART = (0.1, 1, 1, 1)
@@ -83,6 +83,8 @@ def link(graph: NeighborGraph, partial_edges: Labels) -> Tree:
     points, n_partial = graph.points, len(partial_edges)
     parts = label_components(partial_edges, len(points))
     link_ends, links = graph.core.link(parts, graph.radii, graph.profile.is_wide)
+    is_near = ~_spans_a_void(graph, link_ends)
+    link_ends, links = link_ends[is_near], links[is_near]
     # A fourth root turns a cost into something like the width of the gap.
     link_heights = _make_rising(np.sqrt(np.sqrt(links[:, 0])))
     heights = np.append(_spread(n_partial, 0, link_heights.min(initial=1)), link_heights)
@@ -98,13 +100,21 @@ def link(graph: NeighborGraph, partial_edges: Labels) -> Tree:
     )
 
 
+def _spans_a_void(graph: NeighborGraph, ends: Labels) -> Mask:
+    """Find the edges that exist only because a far group is smaller than a list of neighbours."""
+    is_other_end = graph.neighbors[ends] == ends[:, ::-1, None]
+    lengths = graph.lengths[ends].max(axis=(1, 2), where=is_other_end, initial=0)
+    is_long: Mask = lengths > constants.WIDE_GAP**2 * graph.radii[ends].max(axis=1, initial=1)
+    return is_long
+
+
 def _bridge(
     graph: NeighborGraph, components: Labels, top: float
 ) -> tuple[Labels, Floats, Floats, Mask]:
     """Return the fields of the edges that join the components, whose own edges reach `top`."""
     points = graph.points
     ends, distances = find_bridges(points, components, graph.execution)
-    sizes = np.bincount(components, points.weights)
+    sizes = cluster_sizes(components, points.weights)
     merges = _core.join(components[ends], sizes, distances)
     order, sides = merges[:, 2].astype(np.intp), measure_sides(merges, sizes)
     ends, lengths, smaller = ends[order], distances[order] / graph.spacing, sides.min(axis=0)

@@ -5,7 +5,6 @@ default fit wins. The clusters themselves stay as the paper's algorithm made the
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,10 +13,9 @@ from cure.auto.hierarchy import cluster_by_links
 from cure.settings import Settings
 from cure.space.points import Points
 from cure.support.execution import Execution
-from cure.support.types import Floats, Labels
+from cure.support.types import Labels
 from cure.tree.clustering import Clustering, TooFewClustersError, complete_tree
-from cure.tree.outlier_phases import Growth
-from cure.tree.partitions import grow_trees
+from cure.tree.paper import cut_trees
 
 _PRUNE_SIZES = (0, 1)
 _MIN_SIZE_SHARES = (0, 0.01, 0.03, 0.1, 0.25, 0.5)  # Of the mean cluster size.
@@ -33,7 +31,10 @@ def cluster_as_in_the_paper(
         free = replace(settings, prune_size=0, n_partitions=1)
         guide = cluster_by_links(points, free, None if settings.n_clusters else min_size, execution)
         settings = replace(settings, n_clusters=settings.n_clusters or guide.suggestions[0])
-    cuts = list(_cut_trees(points, settings, min_size, execution))
+    prune_sizes = _PRUNE_SIZES if settings.prune_size is None else [settings.prune_size]
+    mean_size = points.weights.sum() / (settings.n_clusters or 1)
+    sizes = {min_size or max(1, int(share * mean_size)) for share in _MIN_SIZE_SHARES}
+    cuts = list(cut_trees(points, settings, prune_sizes, sorted(sizes), execution))
     if not cuts:
         raise TooFewClustersError
     best = cuts[0]
@@ -43,28 +44,11 @@ def cluster_as_in_the_paper(
     return replace(best, merges=complete_tree(points, best.merges))
 
 
-def _cut_trees(
-    points: Points, settings: Settings, min_size: float | None, execution: Execution
-) -> Iterator[Clustering]:
-    prune_sizes = _PRUNE_SIZES if settings.prune_size is None else [settings.prune_size]
-    n_clusters, total = settings.n_clusters or 1, int(points.weights.sum())
-    sizes = {min_size or max(1, int(share * total / n_clusters)) for share in _MIN_SIZE_SHARES}
-    trees = grow_trees(points, prune_sizes, settings, execution)
-    for prune_size, merges in zip(prune_sizes, trees, strict=True):
-        growth, moments = Growth(merges, points.weights), {None}
-        for size in sorted(sizes):
-            least = max(size, math.floor(prune_size * points.per_weight) + 1)  # Pruned are roots.
-            if (moment := growth.last_moment_with(n_clusters, least)) not in moments:
-                moments.add(moment)
-                labels = growth.label(least, moment)
-                yield Clustering(labels, merges, settings.rules.shrink, prune_size, size)
-
-
 def _measure_agreement(labels: Labels, guide: Labels, points: Points) -> float:
     """Return how purely the guide's clusters and these hold each other, with outliers left out."""
     kept, width = labels >= 0, int(guide.max()) + 1
     pairs, of_point = np.unique(labels[kept] * np.int64(width) + guide[kept], return_inverse=True)
-    shared: Floats = np.bincount(of_point, points.weights[kept])
+    shared = np.bincount(of_point, points.weights[kept])
     own, other = np.divmod(pairs, width)
     overlaps = shared * shared / (np.bincount(own, shared)[own] * np.bincount(other, shared)[other])
     return math.fsum(overlaps.tolist())

@@ -34,9 +34,8 @@ def cluster_within(
         merges = next(grow_trees(points, [prune_size], settings, execution))
         groups = _core.label_leaves(merges, len(points))
 
-    # Marking outliers drops a lone row, as pruning one does.
-    too_small = max(prune_size * points.per_weight, points.unit * settings.mark_outliers)
-    min_size = max(min_size or 1, math.floor(too_small) + 1)
+    unpruned = math.floor(prune_size * points.per_weight) + 1
+    min_size = max(min_size or 1, unpruned, 2 * points.unit * settings.mark_outliers)
     labels = drop_small(groups, points.weights, min_size)
     if labels.max() < 0:
         raise TooFewClustersError

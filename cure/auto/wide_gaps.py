@@ -4,6 +4,8 @@ A group of fewer points than a neighbourhood has edges to others, however far th
 are found first, by distance alone, and then the components are bridged in order of distance.
 """
 
+import math
+
 import numpy as np
 
 from cure import _core
@@ -18,6 +20,7 @@ from cure.tree.labels import gather_clusters, order_by_label
 from cure.tree.merging import shrunk_representatives
 
 _MOST_GROUPS = 32  # As many points as one list of neighbours can compare.
+_MOST_POINTS_TO_DOUBT = 500
 _POINTS_PER_COMPONENT = 16  # Those that stand for it, to measure its gaps.
 
 
@@ -25,14 +28,17 @@ def split_at_wide_gaps(points: Points, distances: Floats, execution: Execution) 
     """Label groups that lie many times farther apart than any of them is wide.
 
     Each of CURE's scattered points is the farthest from those before it. So they visit every such
-    group once, and the next one is suddenly much nearer. `distances` are to each point's neighbours.
+    group once, and the next one is suddenly much nearer. `distances` lead to listed neighbours.
     """
     one_group, p = np.zeros(len(points), np.int32), points.transform.p
-    if len(points) < constants.STRAY_ROWS <= points.weights.mean() / points.unit:
-        return np.arange(len(points), dtype=np.int32)  # A few rows, each much repeated.
+    # Failing a wider gap, a few rows that are each much repeated are groups of no width.
+    is_few = len(points) < constants.STRAY_ROWS <= points.weights.mean() / points.unit
+    otherwise = np.arange(len(points), dtype=np.int32) if is_few else one_group
     least_width = np.median(distances[:, 0])
-    if len(points) < 4 or distances[:, -1].max() <= constants.WIDE_GAP * least_width:
-        return one_group  # No edge is long enough to cross a wide gap.
+    # If no edge is long enough to cross a wide gap, a large graph shows such groups by itself.
+    is_plain = distances[:, -1].max() <= constants.WIDE_GAP * least_width
+    if len(points) < 4 or (is_plain and len(points) > _MOST_POINTS_TO_DOUBT):
+        return otherwise
     rules = Rules(min(_MOST_GROUPS, len(points) - 1), 0, "members", p)
     scattered, _ = shrunk_representatives(gather_clusters(points, one_group), rules)
     lists = list_neighbors(scattered, len(scattered), p)
@@ -40,8 +46,19 @@ def split_at_wide_gaps(points: Points, distances: Floats, execution: Execution) 
     steps = distance_of(lists.gaps.min(axis=1, where=is_earlier, initial=np.inf), p)[1:]
     drops = np.flatnonzero(steps[:-1] > constants.WIDE_GAP * np.maximum(steps[1:], least_width))
     if not len(drops):
-        return one_group
+        return otherwise
     return find_nearest(scattered[: drops[-1] + 2], points.coordinates, p, execution)[0]
+
+
+def count_clumps(lengths: Floats) -> int | None:
+    """Count the groups, if nearly every point has one smaller than its list and far from the rest.
+
+    `lengths` lead to each point's listed neighbours, and then jump where its group ends.
+    """
+    is_jump = lengths[:, 1:] > constants.WIDE_GAP * lengths[:, :-1]
+    sizes = 1 + (is_jump * np.arange(1, lengths.shape[1])).max(axis=1, initial=0)
+    is_clumped = np.mean(sizes > 1) >= constants.CLUMPED_SHARE
+    return round(math.fsum((1 / sizes).tolist())) if is_clumped else None
 
 
 def find_bridges(points: Points, components: Labels, execution: Execution) -> tuple[Labels, Floats]:
@@ -74,4 +91,5 @@ def _choose_evenly(components: Labels) -> Labels:
     counts = np.bincount(components)[:, None]
     steps = np.arange(_POINTS_PER_COMPONENT) * counts // _POINTS_PER_COMPONENT
     places = np.unique(counts.cumsum()[:, None] - counts + steps)
-    return order_by_label(components)[places].astype(np.int32)
+    chosen: Labels = order_by_label(components)[places].astype(np.int32)
+    return chosen

@@ -109,8 +109,8 @@ def _read_model(archive: ZipFile, version: int) -> Model:
     parameters = _BEFORE_THEY_EXISTED | facts["parameters"]
     if set(parameters) != {field.name for field in fields(Parameters)}:
         raise ValueError("it has the wrong parameters")
-    # Format 1 allowed a threshold beyond all distances.
-    unchecked = dict.fromkeys(["distance_threshold", "partition_threshold"] * (version == 1))
+    # Labelling needs neither, and format 1 allowed values that a fit now refuses.
+    unchecked = dict.fromkeys(["distance_threshold", "partition_threshold"])
     settings = check_parameters(Parameters(**parameters | unchecked))
     centers = _read(archive, "centers", np.float64, (None, None))
     indices = _read(archive, "sample_indices", np.int64, (None,), low=0)

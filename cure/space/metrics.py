@@ -4,16 +4,19 @@ To add one, subclass `Metric` and list it in `METRICS`.
 """
 
 import math
+import re
 from dataclasses import dataclass
 from typing import ClassVar, NoReturn
 
 import numpy as np
 
 from cure import _core
-from cure.support.types import Floats
+from cure.support.types import Floats, Names
 from cure.support.validation import check_choice, check_number
 
 EARTH_RADIUS = 6371.0088  # The mean, in kilometres.
+
+_is_longitude = re.compile(r"(?i)(?!.*lat).*(lon|lng)").match
 
 
 class BadRowError(ValueError):
@@ -69,6 +72,9 @@ class Metric:
     def from_core(self, distances: Floats) -> Floats:
         return distances
 
+    def check_names(self, names: Names | None) -> None:
+        """Refuse columns whose names show that they are not what the metric takes."""
+
     def check_threshold(self, name: str, value: object) -> float:
         """A threshold beyond all distances was most likely meant in another unit."""
         threshold = check_number(name, value, 0)
@@ -123,6 +129,13 @@ class Haversine(Metric):
             [radius * np.cos(longitude), radius * np.sin(longitude), np.sin(latitude)]
         )
 
+    def check_names(self, names: Names | None) -> None:
+        if names and len(names) == 2 and _is_longitude(names[0]) and "lat" in names[1].lower():
+            raise ValueError(
+                f"metric={self.name!r} takes latitude first, but the columns are {list(names)}. "
+                f"Swap them, as with --columns {names[1]},{names[0]}."
+            )
+
     def _fault(self, values: Floats) -> str:
         return (
             f"has latitude {values[0]:g} and longitude {values[1]:g}, which look like degrees. "
@@ -131,7 +144,8 @@ class Haversine(Metric):
 
     def project(self, points: Floats) -> Floats:
         x, y, z = points.T
-        return np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]) / self._RADIANS
+        angles: Floats = np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
+        return angles / self._RADIANS
 
     def from_core(self, distances: Floats) -> Floats:
         return 2 * self._RADIUS * np.arcsin(np.minimum(distances / 2, 1))

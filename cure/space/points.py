@@ -1,5 +1,6 @@
 """Rows as the core wants them: transformed, distinct and weighted."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -86,7 +87,7 @@ def _find_divisors(rows: Floats, metric: Metric, weights: Floats | None) -> Floa
     """Return each column's deviation. One that is constant but for rounding is never magnified."""
     metric.check(rows)
     of_row, first_rows = _core.group_rows(rows)
-    deviations = measure_deviations(rows[first_rows], np.bincount(of_row, weights))
+    deviations = measure_deviations(rows[first_rows], np.bincount(of_row, weights).astype(float))
     sizes = abs(rows[0])
     return np.where(deviations > 16 * np.spacing(sizes), deviations, np.maximum(sizes, 1))
 

@@ -30,7 +30,8 @@ class Clustering:
     def without_outliers(self, labels: Labels) -> Labels:
         """Give -1 to the points that the fit set aside, whichever cluster they have joined."""
         is_outlier = self.labels < 0 if self.is_remote is None else self.is_remote
-        return np.where(is_outlier, np.int32(-1), labels)
+        has_others = np.bincount(labels, ~is_outlier) > 0  # No cluster is set aside whole.
+        return np.where(is_outlier & has_others[labels], np.int32(-1), labels)
 
 
 def complete_tree(points: Points, merges: Floats, max_gap: float = 0) -> Floats:

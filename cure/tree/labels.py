@@ -15,7 +15,8 @@ def label_components(ends: Labels, n_points: int) -> Labels:
 
 def measure_sides(merges: Floats, weights: Labels | Floats) -> Floats:
     """Return the sizes of the older clusters of all merges, and those of the younger."""
-    return np.concatenate([weights, merges[:, 3]])[merges[:, :2].T.astype(np.intp)]
+    sizes: Floats = np.concatenate([weights, merges[:, 3]])
+    return sizes[merges[:, :2].T.astype(np.intp)]
 
 
 def cluster_sizes(labels: Labels, weights: Labels | Floats, n_clusters: int = 0) -> Floats:

@@ -43,6 +43,8 @@ def test_data_without_clusters_is_one_cluster(rng, kind, n_features):
         ([[5]] * 3, [0] * 3),
         ([[1], [2]], [0, 0]),
         ([[1], [2], [3], [101], [102], [103]], [0, 0, 0, 1, 1, 1]),
+        ([[x] for x in (0, 1, 2, 10, 11, 12, 20, 21, 22)], [0, 0, 0, 1, 1, 1, 2, 2, 2]),
+        ([[1], [2], [3], [101], [102], [103]] * 10, [0, 0, 0, 1, 1, 1] * 10),
         ([[0]] * 30 + [[7]] * 20, [0] * 30 + [1] * 20),
     ],
 )
@@ -72,3 +74,24 @@ def test_a_minimum_size_limits_k(rng, shrink):
     X, _ = blobs(rng, [300, 300, 40, 40], 2)
     counts = [CURE(min_cluster_size=m, shrink=shrink).fit(X).n_clusters_ for m in (30, 100, 400)]
     assert counts == [4, 2, 1]
+
+
+@pytest.mark.parametrize(("n_groups", "size"), [(40, 5), (40, 8), (100, 5), (200, 3)])
+def test_very_many_tiny_groups(rng, n_groups, size):
+    y = np.arange(n_groups).repeat(size)
+    X = 100 * np.column_stack(np.divmod(y, 8)) + rng.normal(size=(len(y), 2))
+    assert adjusted_rand_score(y, CURE().fit_predict(X)) == 1
+
+
+def test_a_few_readings_of_each_item_do_not_hide_the_clusters(rng):
+    X, y = blobs(rng, [150, 150, 100], 2)
+    model = CURE().fit(X.repeat(3, axis=0) + 1e-4 * rng.normal(size=(1200, 2)))
+    assert adjusted_rand_score(y.repeat(3), model.labels_) > 0.9
+    assert 400 in model.suggested_n_clusters_
+
+
+def test_a_far_group_smaller_than_a_neighbourhood(rng):
+    x = np.repeat([0, 15, 60], [3000, 3000, 30])
+    X = (x + rng.normal(size=len(x)))[:, None]
+    assert adjusted_rand_score(x, CURE().fit_predict(X)) == 1
+    assert adjusted_rand_score(x == 60, CURE(2).fit_predict(X)) == 1

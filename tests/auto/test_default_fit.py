@@ -114,7 +114,7 @@ def test_overlapping_ellipses_get_a_border_that_their_means_could_not_give(rng):
     ("name", "value"), [("prune_size", 2), ("prune_size", 0), ("min_cluster_size", 150)]
 )
 def test_a_given_value_is_kept(shrink, name, value):
-    X, y = make_paper_shapes(3000)
+    X, _ = make_paper_shapes(3000)
     model = cure.CURE(5, shrink=shrink, **{name: value}).fit(X)
     assert getattr(model, f"{name}_") == value
     assert np.bincount(model.labels_).min() >= model.min_cluster_size_

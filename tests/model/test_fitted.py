@@ -104,3 +104,24 @@ def test_a_skipped_row_has_no_distances_and_no_score(table):
     assert np.flatnonzero(np.isnan(model.transform(X)).any(axis=1)).tolist() == [5]
     assert np.flatnonzero(np.isnan(model.score_samples(X))).tolist() == [5]
     assert not hasattr(CURE(3, missing="skip").fit(X), "score_samples")
+
+
+@pytest.mark.parametrize("weight", [1 / 600, 0.01, 7])
+def test_a_fraction_is_one_of_the_total_weight(table, weight):
+    X, y = table
+    model = CURE(min_cluster_size=0.3, scale="standard").fit(X, sample_weight=np.full(600, weight))
+    assert adjusted_rand_score(y, model.labels_) == 1
+
+
+def test_marking_leaves_every_cluster_a_row(rng):
+    for _ in range(60):
+        labels = CURE(4, mark_outliers=True).fit_predict(rng.standard_cauchy((60, 5)))
+        assert set(labels) >= {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize("names", [["lon", "lat"], ["pickup_longitude", "pickup_latitude"]])
+def test_places_named_longitude_first_are_refused(rng, names):
+    places = pd.DataFrame(rng.uniform(0, 50, (30, 2)), columns=names)
+    with pytest.raises(ValueError, match="latitude first"):
+        CURE(metric="geographic").fit(places)
+    assert len(CURE(metric="geographic").fit_predict(places[names[::-1]])) == 30

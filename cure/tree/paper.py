@@ -1,0 +1,35 @@
+"""The paper's clustering of the sample: partitions, merging and both outlier phases."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from cure.settings import Settings
+from cure.space.points import Points
+from cure.support.execution import Execution
+from cure.tree.clustering import Clustering
+from cure.tree.outlier_phases import Growth
+from cure.tree.partitions import grow_trees
+
+
+def cut_trees(
+    points: Points,
+    settings: Settings,
+    prune_sizes: Sequence[int],
+    min_sizes: Sequence[float],
+    execution: Execution,
+) -> Iterator[Clustering]:
+    """Yield the distinct clusterings that some sizes for phase 1 and for phase 2 give.
+
+    Their merges still have gaps for heights, and leave out what phase 1 dropped.
+    """
+    trees = grow_trees(points, prune_sizes, settings, execution)
+    for prune_size, merges in zip(prune_sizes, trees, strict=True):
+        growth = Growth(merges, points.weights)
+        moments: set[int | None] = {None}
+        for size in min_sizes:
+            # What phase 1 dropped never merges, and must not count as a cluster.
+            least = max(size, math.floor(prune_size * points.per_weight) + 1)
+            if (moment := growth.last_moment_with(settings.n_clusters or 1, least)) not in moments:
+                moments.add(moment)
+                labels = growth.label(least, moment)
+                yield Clustering(labels, merges, settings.rules.shrink, prune_size, size)
