@@ -15,7 +15,7 @@ _HELP = {
     "n_clusters": "clusters to find, or auto to choose how many",
     "distance_threshold": "in place of -k: join rows that are at most this far apart",
     "n_representatives": "scattered points that describe a cluster",
-    "shrink": "how far they move toward the mean, from 0 to 1; a number gives the paper's algorithm",
+    "shrink": "how far they move toward the mean, 0 to 1; a number gives the paper's algorithm",
     "metric": ", ".join(METRICS),
     "p": "the exponent of the minkowski metric",
     "scale": "standard divides each column by its deviation, for columns in different units",
