@@ -34,7 +34,8 @@ MOST_UNLISTED = 0.05  # If a larger share of the points is nobody's neighbour, h
 LARGEST_PART = 8  # Points in a partial cluster.
 
 # Gaps.
-WIDE_GAP = 4  # Times the width of the groups beside it, or times another gap.
+WIDE_GAP = 4  # Times the width of the groups beside it.
+LEAST_BALANCE = 1 / 3  # A gap counts this much of its width, however lopsided the split.
 STRAY_ROWS = 10  # A far group of fewer is no cluster, while there are enough real ones.
 POCKET_SHARE = 0.01  # Of the rows. A near component of less has no claim to be cut off first,
 POCKET_CUT = 0.01  # and ranks as if this much of the graph joined it to the rest.

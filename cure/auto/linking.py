@@ -120,7 +120,7 @@ def _bridge(
     ends, lengths, smaller = ends[order], distances[order] / graph.spacing, sides.min(axis=0)
 
     # Wider gaps are cut first. A lopsided split counts for less, but never against a far wider gap.
-    balance = np.sqrt(2 * smaller / sizes.sum()).clip(1 / constants.WIDE_GAP)
+    balance = np.sqrt(2 * smaller / sizes.sum()).clip(constants.LEAST_BALANCE)
     heights = top + lengths * balance
     # A small pocket of the graph that lies near the rest is as a link with one faint edge.
     volumes = sides / points.weights.mean()

@@ -5,8 +5,6 @@ solid region in few. So by default a threshold means rows: CURE with no shrinkin
 representative, which is DBSCAN with `min_samples=1`.
 """
 
-import math
-
 import numpy as np
 
 from cure import _core
@@ -34,7 +32,7 @@ def cluster_within(
         merges = next(grow_trees(points, [prune_size], settings, execution))
         groups = _core.label_leaves(merges, len(points))
 
-    unpruned = math.floor(prune_size * points.per_weight) + 1
+    unpruned = np.floor(prune_size * points.per_weight) + 1
     min_size = max(min_size or 1, unpruned, 2 * points.unit * settings.mark_outliers)
     labels = drop_small(groups, points.weights, min_size)
     if labels.max() < 0:

@@ -32,7 +32,7 @@ class _Trial(NamedTuple):
 def choose_representatives(
     points: Points, clustering: Clustering, settings: Settings, execution: Execution
 ) -> tuple[Labeler, Labels]:
-    """Return a labeler, with the clusters numbered from the largest down, and the points' labels."""
+    """Return a labeler and the points' labels, with clusters numbered from the largest down."""
     labels = clustering.labels
     rejects = clustering.min_size > points.per_weight or settings.mark_outliers or labels.min() < 0
     if clustering.reach is not None and (rejects or settings.shrink is None):

@@ -78,7 +78,7 @@ def _to_counts(of_row: Labels, n_points: int, weights: Floats | None) -> tuple[L
     totals = np.bincount(of_row, weights)
     if (total := totals.sum()) <= MAX_ROWS and np.array_equal(totals, totals.round()):
         return totals.astype(np.int32), 1
-    exponent = min(29 - math.frexp(total)[1], 1000)
+    exponent = min(29 - math.frexp(total)[1], 1023)
     # Rounding up lets no point vanish, and no cluster fall short of a size that it has.
     return np.ceil(np.ldexp(totals, exponent)).clip(1).astype(np.int32), 2.0**exponent
 

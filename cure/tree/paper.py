@@ -1,7 +1,8 @@
 """The paper's clustering of the sample: partitions, merging and both outlier phases."""
 
-import math
 from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from cure.settings import Settings
 from cure.space.points import Points
@@ -28,7 +29,7 @@ def cut_trees(
         moments: set[int | None] = {None}
         for size in min_sizes:
             # What phase 1 dropped never merges, and must not count as a cluster.
-            least = max(size, math.floor(prune_size * points.per_weight) + 1)
+            least = max(size, np.floor(prune_size * points.per_weight) + 1)
             if (moment := growth.last_moment_with(settings.n_clusters or 1, least)) not in moments:
                 moments.add(moment)
                 labels = growth.label(least, moment)
