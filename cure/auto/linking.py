@@ -121,7 +121,7 @@ def _bridge(
 
     # Wider gaps are cut first. A lopsided split counts for less, but never against a far wider gap.
     balance = np.sqrt(2 * smaller / sizes.sum()).clip(constants.LEAST_BALANCE)
-    heights = top + lengths * balance
+    heights = top * (1 + np.sqrt(lengths * balance))
     # A small pocket of the graph that lies near the rest is as a link with one faint edge.
     volumes = sides / points.weights.mean()
     costs = volumes.prod(axis=0) / np.sqrt(volumes.sum(axis=0)) / constants.POCKET_CUT
