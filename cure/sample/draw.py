@@ -58,7 +58,7 @@ def draw_sample(source: Source, settings: Settings, execution: Execution) -> tup
     return sample, points
 
 
-def to_sample_rows(cluster_size: int, sample: Sample) -> int:
+def to_sample_rows(cluster_size: float, sample: Sample) -> float:
     """Return how much of a cluster of this weight the sample all but surely holds."""
     if sample.is_whole:
         return cluster_size
@@ -86,7 +86,7 @@ def _choose_size(settings: Settings, census: Callable[[], Census]) -> int:
     size = min(MAX_ROWS, max(_BASE_SAMPLE_SIZE, _ROWS_PER_CLUSTER * (settings.n_clusters or 1)))
     if settings.min_cluster_size and (n_rows := census().n_usable):
         total = census().total
-        weight = min(total, settings.min_cluster_size.resolve(lambda: math.ceil(total)))
+        weight = min(total, settings.min_cluster_size.weigh(total))
         smallest = max(1, round(weight / total * n_rows))  # In rows of the mean weight.
         fraction = min(1, _ROWS_TO_SHOW_A_CLUSTER / smallest)
         size = max(size, chernoff_sample_size(n_rows, smallest, fraction=fraction))

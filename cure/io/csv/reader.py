@@ -127,7 +127,7 @@ class TextFile(TableFile):
             late = f"is a number, in a column with none above it. To go on, {CHOOSE_COLUMNS}."
             fault = late if is_figure(cell) else _SUMMARY
         elif np.isnan(value):
-            fault = explain_value(value)
+            fault = "is not a plain, finite number. It " * bool(cell) + explain_value(value)
         elif is_figure(cell) and self._layout.notation.thousands in cell:
             fault = f"has two readings. To tell decimals from thousands, pass {USE_DECIMAL}."
         elif line == self._layout.first_line and not self.names:
