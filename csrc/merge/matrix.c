@@ -63,8 +63,8 @@ cure_status cure_matrix_pays(const cure_matrix *matrix, bool *pays) {
     cure_release(row);
     /* The time of a merge, as a number of the matrix's columns. */
     size_t n_features = matrix->frame.n_features;
-    size_t descent = n_near / N_PROBES * n_features, scan = n_columns * (16 + n_features) / 50;
-    size_t with_tree = 60 * n_features + (descent < scan ? descent : scan);
+    size_t near = n_near / N_PROBES * n_features / 8, scan = n_columns * (16 + n_features) / 50;
+    size_t with_tree = 60 * n_features + (near < scan ? near : scan);
     *pays = n_columns < with_tree && n_rivals <= MOST_RIVALS * N_PROBES;
     return CURE_OK;
 }
