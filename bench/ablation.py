@@ -31,7 +31,6 @@ CHANGES = {
     "`MOST_UNLISTED`": {"MOST_UNLISTED": 1},
     "`LARGEST_PART`": {"LARGEST_PART": math.inf},
     "`STRAY_ROWS`": {"STRAY_ROWS": 0},
-    "`POCKET_SHARE`, `POCKET_CUT`": {"POCKET_SHARE": 0},
     "`least_cut`": in_every_profile(least_cut=1e-9),
     "`size_discount`": in_every_profile(size_discount=0),
     "`least_persistence`": in_every_profile(least_persistence=0),

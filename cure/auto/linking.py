@@ -122,12 +122,8 @@ def _bridge(
     # Wider gaps are cut first. A lopsided split counts for less, but never against a far wider gap.
     balance = np.sqrt(2 * smaller / sizes.sum()).clip(constants.LEAST_BALANCE)
     heights = top * (1 + np.sqrt(lengths * balance))
-    # A small pocket of the graph that lies near the rest is as a link with one faint edge.
-    volumes = sides / points.weights.mean()
-    costs = volumes.prod(axis=0) / np.sqrt(volumes.sum(axis=0)) / constants.POCKET_CUT
-    is_pocket = (smaller < constants.POCKET_SHARE * sizes.sum()) & (lengths < constants.WIDE_GAP)
-    heights = np.where(is_pocket, np.minimum(heights, lengths * np.sqrt(np.sqrt(costs))), heights)
 
+    volumes = sides / points.weights.mean()
     closeness = np.minimum(graph.radii[ends].max(axis=1), 1) / lengths
     borders = np.column_stack([np.zeros(len(ends)), *volumes, closeness])
     # In small data, a group of a few rows is a fair share.
