@@ -15,14 +15,15 @@ from cure.auto import constants
 
 def in_every_profile(**fields):
     return {
-        name: getattr(constants, name)._replace(**fields) for name in ("LINE", "SPATIAL", "WIDE")
+        name: getattr(constants, name)._replace(**fields)
+        for name in ("LINE", "SPATIAL", "MANY_COLUMNS")
     }
 
 
 CHANGES = {
     "nothing": {"WIDE_GAP": constants.WIDE_GAP},
-    "the wide profile: all data is spatial": {"MOST_SPATIAL_FEATURES": math.inf},
-    "the spatial profiles: all data is wide": dict.fromkeys(["LINE", "SPATIAL"], constants.WIDE),
+    "the profile for many columns": {"MOST_SPATIAL_FEATURES": math.inf},
+    "the profiles for few columns": dict.fromkeys(["LINE", "SPATIAL"], constants.MANY_COLUMNS),
     "`POINTS_PER_NEIGHBOR`": {"POINTS_PER_NEIGHBOR": 1},
     "`FEWEST_NEIGHBORS`": {"FEWEST_NEIGHBORS": 2},
     "`ONE_SIDED`": {"ONE_SIDED": 1},

@@ -41,7 +41,7 @@ def settle_borders(graph: NeighborGraph, labels: Labels, min_size: float) -> Bor
     highest_cut = tolerance * _measure_cut(graph, labels)
     if not highest_cut:
         return accepted
-    is_spatial = not graph.profile.is_wide
+    is_spatial = not graph.profile.has_many_columns
     for iterate in (_iterate_lloyd, _iterate_gaussians):
         earlier = accepted.labels
         for trial in islice(iterate(graph, earlier), _MOST_ROUNDS):

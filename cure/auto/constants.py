@@ -10,7 +10,7 @@ class Profile(NamedTuple):
     """What differs between shapes in space and rows of many columns."""
 
     n_neighbors: int
-    is_wide: bool  # A sparse group is then more likely a class of its own than noise beside one.
+    has_many_columns: bool  # A sparse group is then likelier a class than noise beside one.
     tolerated_cut: float  # Borders from means may cut this many times what the graph's own do.
     least_cut: float  # Added to each cut when choosing k, since a faint one may be chance.
     size_discount: float  # When choosing k, a cluster counts less by this times its share.
@@ -19,7 +19,7 @@ class Profile(NamedTuple):
 
 LINE = Profile(32, False, 2.5, 0.1, 0.3, 0.6)  # On a line, one chance gap cuts a cluster in two.
 SPATIAL = Profile(12, False, 2.5, 0.1, 0.7, 0.4)
-WIDE = Profile(24, True, 1.2, 0.3, 0.85, 0.2)
+MANY_COLUMNS = Profile(24, True, 1.2, 0.3, 0.85, 0.2)
 MOST_SPATIAL_FEATURES = 3
 
 # The graph.
@@ -48,8 +48,10 @@ MOST_PERSISTENCE = 1.5  # More makes a cluster no more real, and would hide the 
 SMOOTHING_ROUNDS = 5
 TOLERATED_PER_DIMENSION = 1 / 12  # As distances concentrate, means deserve more trust.
 MOST_GAUSSIAN_FEATURES = 8  # In more, a covariance is mostly noise.
-POINTS_PER_PIECE = 8  # An irregular cluster of wide rows gets a mean for about this many points.
+POINTS_PER_PIECE = 8  # An irregular cluster in many columns gets a mean for about this many points.
 
 
 def profile_for(n_features: int) -> Profile:
-    return LINE if n_features == 1 else SPATIAL if n_features <= MOST_SPATIAL_FEATURES else WIDE
+    if n_features == 1:
+        return LINE
+    return SPATIAL if n_features <= MOST_SPATIAL_FEATURES else MANY_COLUMNS

@@ -64,7 +64,7 @@ def cluster_by_links(
             is_remote[is_kept] = tree.find_islands(cut)
         add_progress(1)
     merges, pieces = _with_dropped_points(tree, points, is_kept, execution), None
-    if graph.profile.is_wide and means is None:
+    if graph.profile.has_many_columns and means is None:
         n_pieces = math.ceil(len(points) / constants.POINTS_PER_PIECE)
         pieces = _core.label_leaves(merges[: len(points) - n_pieces], len(points))
     return Clustering(

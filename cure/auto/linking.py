@@ -82,7 +82,7 @@ def link(graph: NeighborGraph, partial_edges: Labels) -> Tree:
     """Link the partial clusters over the graph, and then bridge whatever it leaves apart."""
     points, n_partial = graph.points, len(partial_edges)
     parts = label_components(partial_edges, len(points))
-    link_ends, links = graph.core.link(parts, graph.radii, graph.profile.is_wide)
+    link_ends, links = graph.core.link(parts, graph.radii, graph.profile.has_many_columns)
     is_near = ~_spans_a_void(graph, link_ends)
     link_ends, links = link_ends[is_near], links[is_near]
     # A fourth root turns a cost into something like the width of the gap.
