@@ -37,6 +37,7 @@ LARGEST_PART = 8  # Points in a partial cluster.
 WIDE_GAP = 4  # Times the width of the groups beside it.
 LEAST_BALANCE = 1 / 3  # A gap counts this much of its width, however lopsided the split.
 STRAY_ROWS = 10  # A far group of fewer is no cluster, while there are enough real ones.
+STRAY_SHARE = 0.1  # Unless it has this share of a usual cluster, as it may in small data.
 CLUMPED_SHARE = 0.9  # Of the points. If so many are in tiny far groups, their number is a k.
 ISLAND_SHARE = 0.05  # Of a cluster's main component. `mark_outliers` marks a smaller one.
 

@@ -45,13 +45,8 @@ def cluster_by_links(
         tree = link(graph, partly_cluster(graph, settings))
         add_progress(1)
 
-        # Outlier phase 2: small branches go below the splits between clusters.
-        is_small = tree.find_twigs(min_size) if min_size else tree.is_stray
-        n_large = 1 + int(np.count_nonzero(~is_small))
-        sunk = tree.sink(is_small)
-        suggestions = suggest_n_clusters(sunk, graph, n_large)
-        # A far stray still comes before any split that the data does not suggest.
-        tree = sunk if min_size else tree.raise_above(is_small, suggestions[0])
+        # Outlier phase 2.
+        tree, n_large, suggestions = _set_small_branches_aside(tree, graph, min_size)
 
         # Only the cut depends on k.
         n_clusters = settings.n_clusters or suggestions[0]
@@ -78,6 +73,31 @@ def cluster_by_links(
         pieces=pieces,
         is_remote=is_remote,
     )
+
+
+def _set_small_branches_aside(
+    tree: Tree, graph: NeighborGraph, min_size: float | None
+) -> tuple[Tree, int, tuple[int, ...]]:
+    """Move them below the splits between clusters. Also count the large ones, and suggest k."""
+
+    def without(is_small: Mask) -> tuple[Tree, int, tuple[int, ...]]:
+        sunk, n_large = tree.sink(is_small), 1 + int(np.count_nonzero(~is_small))
+        return sunk, n_large, suggest_n_clusters(sunk, graph, n_large)
+
+    if min_size:
+        return without(tree.find_twigs(min_size))
+    is_stray = tree.is_stray
+    sunk, n_large, suggestions = without(is_stray)
+    # A few sparse rows may rank among the clusters without being far from them.
+    mean_size = tree.weights.sum() / suggestions[0]
+    limit = min(constants.STRAY_ROWS * graph.points.unit, constants.STRAY_SHARE * mean_size)
+    top = sunk.order[len(sunk.order) + 1 - suggestions[0] :]
+    if len(twigs := top[sunk.find_twigs(limit)[top]]):
+        is_stray = is_stray.copy()
+        is_stray[twigs] = True
+        _, n_large, suggestions = without(is_stray)
+    # Strays still come before any split that the data does not suggest.
+    return tree.raise_above(is_stray, suggestions[0]), n_large, suggestions
 
 
 def _with_dropped_points(tree: Tree, points: Points, is_kept: Mask, execution: Execution) -> Floats:

@@ -126,8 +126,10 @@ def _bridge(
     volumes = sides / points.weights.mean()
     closeness = np.minimum(graph.radii[ends].max(axis=1), 1) / lengths
     borders = np.column_stack([np.zeros(len(ends)), *volumes, closeness])
-    # In small data, a group of a few rows is a fair share.
-    stray_limit = min(constants.STRAY_ROWS * points.unit, max(sizes.max() / 10, 2 * points.unit))
+    stray_limit = min(
+        constants.STRAY_ROWS * points.unit,
+        max(constants.STRAY_SHARE * sizes.max(), 2 * points.unit),
+    )
     return ends, heights, borders, smaller < min(stray_limit, sizes.max() / 3)
 
 

@@ -95,3 +95,12 @@ def test_a_far_group_smaller_than_a_neighbourhood(rng):
     X = (x + rng.normal(size=len(x)))[:, None]
     assert adjusted_rand_score(x, CURE().fit_predict(X)) == 1
     assert adjusted_rand_score(x == 60, CURE(2).fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize("n_features", [5, 10, 30])
+def test_a_few_sparse_rows_are_not_counted_as_a_cluster(rng, n_features):
+    for _ in range(5):
+        y = np.arange(1500) % 3
+        tails = rng.normal(size=(1500, n_features)) / np.sqrt(rng.chisquare(3, (1500, 1)) / 3)
+        labels = CURE().fit_predict(tails + 6 * np.eye(3, n_features)[y])
+        assert np.bincount(labels).min() >= 10
