@@ -1,7 +1,7 @@
 /* One run over parts that never meet takes, each time, the first of the parts' next merges. That is
  * no sort: gaps may fall, and the tie rule needs the numbers that nodes get on the way. */
 #include "support/allocation.h"
-#include "support/heap.h"
+#include "heap/heap.h"
 #include "support/watch.h"
 
 static int32_t child_of(const cure_part *part, size_t merge, size_t side) {

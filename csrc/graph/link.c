@@ -7,7 +7,7 @@
 
 #include "graph/graph.h"
 #include "support/allocation.h"
-#include "support/heap.h"
+#include "heap/heap.h"
 #include "support/union_find.h"
 #include "support/watch.h"
 

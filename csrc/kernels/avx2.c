@@ -1,5 +1,5 @@
 /* The lane operations of portable.c on two 256-bit registers. */
-#include "kernels/kernels.h"
+#include "kernels/operands.h"
 
 #ifdef CURE_X86_64
 #include <immintrin.h>

@@ -14,7 +14,7 @@
 #include "support/watch.h"
 
 typedef struct {
-    const cure_merge_kernels *merge;
+    const struct cure_merge_kernels *merge;
     const cure_search_kernels *search;
 } cure_kernels;
 

@@ -3,7 +3,7 @@
  *
  * Lanes are handled in parts: two at a time where the compiler has generic vectors, which become
  * SSE2 or NEON, and otherwise one at a time. CURE_NO_GENERIC_VECTORS forces the latter. */
-#include "kernels/kernels.h"
+#include "kernels/operands.h"
 
 #if (defined(__GNUC__) || defined(__clang__)) && !defined(CURE_NO_GENERIC_VECTORS)
 

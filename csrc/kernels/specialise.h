@@ -2,12 +2,12 @@
  * once for each norm, and for all but a general p once more for the plane, where loop overhead
  * would be most of the work. */
 #include "kernels/distance.h"
-#include "kernels/walk.h"
+#include "kdtree/walk.h"
 
 #include "kernels/merge/closest.h"
 #include "kernels/merge/columns.h"
 #include "kernels/merge/scatter.h"
-#include "kernels/search/label.h"
+#include "kdtree/label.h"
 
 #define VARIANT euclidean
 #define NORM EUCLIDEAN

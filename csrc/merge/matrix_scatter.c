@@ -1,6 +1,5 @@
-/* The matrix set's pick of scattered points, by the rule in kernels/merge/scatter.h. Members are
- * measured only where their estimates are too close to call. */
-#include "merge/matrix_set.h"
+#include "merge/matrix_scatter.h"
+
 #include "support/watch.h"
 
 typedef struct {

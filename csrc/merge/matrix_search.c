@@ -1,10 +1,6 @@
-/* The matrix set's search for the closest older cluster.
- *
- * One pass over the rows of the searcher's scattered points bounds its gap to every small cluster.
- * Those that it cannot rule out, and the few big ones, are estimated pair of representatives by
- * pair. The pairs that may still be the closest are the rivals, which are measured exactly. */
+#include "merge/matrix_search.h"
+
 #include "kernels/kernels.h"
-#include "merge/matrix_set.h"
 
 enum { MOST_RIVALS = 64 };
 

@@ -1,6 +1,8 @@
 #include "merge/matrix_set.h"
 
 #include "kernels/kernels.h"
+#include "merge/matrix_scatter.h"
+#include "merge/matrix_search.h"
 
 enum { MEMBERS_PER_UNIT = CURE_CACHE_LINE / sizeof(int32_t) };
 

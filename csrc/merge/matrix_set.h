@@ -14,94 +14,12 @@
 #ifndef CURE_MATRIX_SET_H
 #define CURE_MATRIX_SET_H
 
-#include "merge/active.h"
-#include "merge/matrix.h"
-#include "support/allocation.h"
-
-/* A small cluster has at most so many founders, and averages their rows whenever it needs to. */
-enum { CURE_FEW_FOUNDERS = 16 };
-
-typedef struct {
-    int32_t next; /* The next founder of its cluster, or CURE_NONE. */
-    int32_t size;
-} cure_founder;
-
-/* What the set knows about a cluster besides its record. */
-typedef struct {
-    int32_t first_founder, last_founder; /* Columns. */
-    size_t n_founders;
-    double variance, slack;
-    double *averages; /* If it is not small, the average gap from its founders to each column. */
-} cure_summary;
-
-/* Working memory for one thread's searches. */
-typedef struct {
-    float *gaps;   /* From the searcher's nearest representative to each column. */
-    float *bounds; /* On the gaps to the small clusters that own the columns. */
-    cure_hits *hits;
-    size_t *seen_in, n_searches; /* By record, the last search that considered it. */
-    double *terms;               /* One for each representative. */
-} cure_matrix_scratch;
-
-typedef struct {
-    cure_active_set active;
-    cure_matrix matrix;
-    const double *points; /* The columns' coordinates: the caller's, or `own_points`. */
-    double *own_points;
-    cure_summary *summaries; /* By record. */
-
-    /* By column. A small cluster owns its founders and scattered points. Its representatives are,
-     * in gaps, at most its pull nearer to any point than the nearest of those columns is. */
-    cure_founder *founders;
-    float *radii;  /* For a scattered point, the gap to its mean. */
-    float *owners; /* An id, or infinity. Floats compare in the same vectors as estimates. */
-    float *pulls;
-
-    int32_t *big; /* The records of the clusters that are not small. */
-    size_t n_big;
-    cure_pool member_pool, row_pool;
-    float *member_gaps; /* For picking scattered points: one for each member of any cluster. */
-    cure_matrix_scratch scratch;
-} cure_matrix_set;
-
-static inline const double *cure_column_point(const cure_matrix_set *set, int32_t column) {
-    return set->points + (size_t)column * set->active.space.n_features;
-}
-
-/* The average gap from a cluster's founders to a column, read from the column's row. */
-static inline double cure_average_gap(const cure_matrix_set *set, const cure_cluster *cluster,
-                                      int32_t column) {
-    const cure_summary *summary = &set->summaries[cluster->place];
-    if (summary->averages) return summary->averages[column];
-    const float *row = cure_matrix_row(&set->matrix, column);
-    double total = 0;
-    for (int32_t founder = summary->first_founder; founder != CURE_NONE;
-         founder = set->founders[founder].next) {
-        total += (double)set->founders[founder].size * row[founder];
-    }
-    return total / cluster->size;
-}
+#include "merge/matrix_state.h"
 
 extern const cure_active_kind cure_matrix_kind;
 
 /* These fail only for lack of memory. Free the scratch whatever the result. */
 bool cure_resize_members(cure_matrix_set *set, cure_cluster *cluster, size_t n_members);
 bool cure_matrix_scratch_allocate(cure_matrix_scratch *scratch, const cure_matrix_set *set);
-
-/* The estimated gap between two clusters' means. */
-double cure_estimate_between_means(const cure_matrix_set *set, const cure_cluster *a,
-                                   const cure_cluster *b);
-
-/* Moves the scattered points to the front of more than c members. The first `n_settled` are those
- * of a parent, in that parent's order. */
-void cure_matrix_scatter(const cure_matrix_set *set, cure_cluster *cluster, size_t n_settled,
-                         cure_watch *watch);
-
-cure_pair cure_matrix_search(const cure_matrix_set *set, const cure_cluster *cluster,
-                             cure_matrix_scratch *scratch, cure_watch *watch);
-
-/* Leaves `active` NULL if the clusters do not suit it. Free it whatever the status. */
-cure_status cure_matrix_set_start(cure_active_set **active, const cure_problem *problem,
-                                  cure_watch *watch);
 
 #endif

@@ -1,8 +1,9 @@
-/* Starting a matrix set, if one suits the problem. */
+#include "merge/matrix_start.h"
+
 #include <string.h>
 
 #include "merge/matrix_set.h"
-#include "merge/scan.h"
+#include "kdtree/slot_codes.h"
 #include "support/watch.h"
 
 /* Columns are each starting cluster's members, followed by its mean unless it is a point. Returns

@@ -7,7 +7,7 @@
  * pair. If the older has merged, or the pair was only a bound, the younger searches again. */
 #include <stdlib.h>
 
-#include "merge/matrix_set.h"
+#include "merge/matrix_start.h"
 #include "merge/queue.h"
 #include "merge/tree_set.h"
 #include "support/watch.h"

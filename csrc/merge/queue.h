@@ -7,7 +7,7 @@
 #define CURE_QUEUE_H
 
 #include "merge/active.h"
-#include "support/heap.h"
+#include "heap/heap.h"
 
 typedef struct {
     cure_item *band;

@@ -1,5 +1,6 @@
 /* The representatives of clusters that are not going to merge, one cluster at a time. */
 #include "kernels/kernels.h"
+#include "merge/members.h"
 
 cure_status cure_represent(const cure_problem *problem, double *representatives,
                            cure_watch *watch) {

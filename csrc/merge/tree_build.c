@@ -1,4 +1,5 @@
-/* Building the tree set's k-d tree, and keeping it fit. */
+#include "merge/tree_build.h"
+
 #include "kernels/kernels.h"
 
 /* Boxes are refitted after this many visits a slot, and the tree rebuilt after this many refits. */

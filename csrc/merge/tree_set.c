@@ -1,6 +1,7 @@
 #include "merge/tree_set.h"
 
 #include "kernels/kernels.h"
+#include "merge/tree_build.h"
 
 /* The first `n_settled` members are those of a parent, in that parent's order. */
 static bool pick_scattered(cure_tree_set *set, cure_cluster *cluster, size_t n_settled,
@@ -28,7 +29,7 @@ static size_t take_out(cure_tree_set *set, const cure_cluster *cluster, size_t *
     for (size_t i = 0; i < count; i++) {
         slots[i] = cure_slot_of(cluster, i, n_features);
         *cure_kdtree_label(&set->tree, slots[i], n_features) = CURE_VACANT;
-        if (cure_has_codes(set)) set->codes.slots.squares[slots[i]] = INFINITY;
+        if (cure_has_codes(&set->codes)) set->codes.slots.squares[slots[i]] = INFINITY;
     }
     set->n_occupied -= count;
     return count;
@@ -46,7 +47,7 @@ static cure_status absorb(cure_active_set *active, cure_cluster *cluster, cure_c
     cluster->id = (int32_t)active->n_ids;
     active->kernels->insert(set, cluster);
     size_t count = cure_count_scattered(cluster, &active->rules);
-    for (size_t i = 0; cure_has_codes(set) && i < count; i++) {
+    for (size_t i = 0; cure_has_codes(&set->codes) && i < count; i++) {
         cure_encode_slot(&set->codes, &set->tree, cure_slot_of(cluster, i, n_features),
                          &set->scratch.scan);
     }

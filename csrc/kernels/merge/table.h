@@ -2,8 +2,13 @@
 #ifndef CURE_KERNELS_MERGE_TABLE_H
 #define CURE_KERNELS_MERGE_TABLE_H
 
-#include "merge/matrix_set.h"
-#include "merge/tree_set.h"
+#include "merge/cluster.h"
+#include "merge/memo.h"
+#include "merge/pair.h"
+
+struct cure_matrix_set;
+struct cure_scratch;
+struct cure_tree_set;
 
 /* The job of moving the scattered points to the front of a cluster's tiles of members. */
 typedef struct {
@@ -21,19 +26,19 @@ typedef struct {
 struct cure_merge_kernels {
     void (*scatter)(const cure_scattering *job, cure_watch *watch);
     /* Puts a merged cluster's representatives in the tree. `vacated_slots` has its parents'. */
-    void (*insert)(cure_tree_set *set, cure_cluster *cluster);
+    void (*insert)(struct cure_tree_set *set, cure_cluster *cluster);
     /* Pairs a cluster with the closest older one whose gap is at most `reach`, or else gives a
      * lower bound above `reach`. CURE_GUESS_REACH takes a reach from the cluster's own leaves. */
-    cure_pair (*search_tree)(const cure_tree_set *set, const cure_cluster *cluster, double reach,
-                             cure_scratch *scratch, cure_watch *watch);
+    cure_pair (*search_tree)(const struct cure_tree_set *set, const cure_cluster *cluster,
+                             double reach, struct cure_scratch *scratch, cure_watch *watch);
 
     /* Sets `averages` to kept * averages + weight * row. */
     void (*blend_row)(double *averages, double kept, const float *row, double weight,
                       size_t n_columns);
     /* For the first columns, estimates the gaps from a cluster's nearest representative, and bounds
      * those to their owners. A column without an older owner gets a bound of infinity. */
-    void (*bound_columns)(const cure_matrix_set *set, const cure_cluster *cluster, size_t n_columns,
-                          float *gaps, float *bounds);
+    void (*bound_columns)(const struct cure_matrix_set *set, const cure_cluster *cluster,
+                          size_t n_columns, float *gaps, float *bounds);
 };
 
 #endif

@@ -2,8 +2,7 @@
 #ifndef CURE_KERNELS_SEARCH_TABLE_H
 #define CURE_KERNELS_SEARCH_TABLE_H
 
-#include "search/index.h"
-#include "search/rules.h"
+#include "kernels/search/rules.h"
 
 typedef struct cure_search_kernels {
     void (*find_nearest)(const cure_index *index, const double *query, cure_list list,

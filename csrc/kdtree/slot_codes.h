@@ -1,7 +1,7 @@
 /* Codes of all the points in a k-d tree's slots, for p = 2. Where the tree rules out little, a
  * product of codes rules out more in less time. See product.h. */
-#ifndef CURE_SCAN_H
-#define CURE_SCAN_H
+#ifndef CURE_SLOT_CODES_H
+#define CURE_SLOT_CODES_H
 
 #include "kdtree/kdtree.h"
 #include "product/product.h"
@@ -17,6 +17,8 @@ typedef struct {
     cure_frame frame;
     cure_codes slots;
 } cure_slot_codes;
+
+static inline bool cure_has_codes(const cure_slot_codes *codes) { return codes->slots.values; }
 
 /* Working memory for one thread. */
 typedef struct {

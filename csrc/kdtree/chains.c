@@ -2,6 +2,7 @@
  *
  * A node is whole if its points are known to share a set. Two whole nodes need only one link, and
  * none once they share a set, so a large gap costs no more than a small one. */
+#include "kdtree/index.h"
 #include "kernels/kernels.h"
 #include "support/allocation.h"
 #include "support/union_find.h"

@@ -1,6 +1,6 @@
 /* Labelling by the nearest point, for single rows and for whole regions. */
-#include "kernels/search/lists.h"
-#include "kernels/search/nearest.h"
+#include "kdtree/lists.h"
+#include "kdtree/nearest.h"
 
 /* By the triangle inequality, a row in the ball is between `least` and `most` from its nearest
  * point, which is then within `most + radius` of the centre. */

@@ -1,5 +1,5 @@
 /* The nearest points to outside rows, and their labels, by a scan. */
-#include "search/candidates.h"
+#include "scan/candidates.h"
 #include "support/watch.h"
 
 /* Most queries have one candidate, so the pairs of several wait to be measured together. */

@@ -1,8 +1,9 @@
-#include "search/index.h"
+#include "kdtree/index.h"
 
 #include <stdlib.h>
 
 #include "kernels/kernels.h"
+#include "support/allocation.h"
 #include "support/watch.h"
 
 static cure_status fill(cure_index *index, const double *points, size_t n_points,

@@ -20,16 +20,16 @@ CURE_INLINE void scan_leaves(geometry space, const cure_kdtree *tree, range_sear
 }
 
 /* Visits only the leaves that estimates cannot rule out. The scratch has the queries' codes. */
-CURE_INLINE void scan_codes(geometry space, const cure_tree_set *set, range_search *search,
-                            size_t first, size_t n_slots, const double *tile, size_t count,
-                            cure_scan_scratch *scratch, cure_watch *watch) {
-    const cure_frame *frame = &set->codes.frame;
+CURE_INLINE void scan_codes(geometry space, const cure_kdtree *tree, const cure_slot_codes *codes,
+                            range_search *search, size_t first, size_t n_slots, const double *tile,
+                            size_t count, cure_scan_scratch *scratch, cure_watch *watch) {
+    const cure_frame *frame = &codes->frame;
     uint32_t width = (uint32_t)cure_round_up(n_slots, CURE_COLUMN_STEP);
     float limits[CURE_LANES];
     for (size_t query = 0; query < count; query++) {
         limits[query] = cure_most_estimate(scratch->margins[query], sqrt(search->reach));
     }
-    frame->kernels->estimate(&scratch->queries, 0, CURE_LANES, &set->codes.slots, first, width,
+    frame->kernels->estimate(&scratch->queries, 0, CURE_LANES, &codes->slots, first, width,
                              scratch->estimates);
     size_t n_hits =
         frame->kernels->select(scratch->estimates, count, width, limits, NULL, scratch->hits);
@@ -42,25 +42,24 @@ CURE_INLINE void scan_codes(geometry space, const cure_tree_set *set, range_sear
             size_t slot = first + hit->first % width + cure_lowest_bit(bits);
             if (slot / CURE_LANES == visited ||
                 scratch->estimates[hit->first + cure_lowest_bit(bits)] > limits[query] ||
-                *cure_kdtree_label(&set->tree, slot, space.n_features) > youngest) {
+                *cure_kdtree_label(tree, slot, space.n_features) > youngest) {
                 continue;
             }
             if (!cure_spend(watch, tile_work(space))) return;
             visited = slot / CURE_LANES;
-            visit_leaf(space, &set->tree, search, visited, tile + query);
+            visit_leaf(space, tree, search, visited, tile + query);
             limits[query] = cure_most_estimate(scratch->margins[query], sqrt(search->reach));
         }
     }
 }
 
 /* For up to a tile of queries. Starting from the run of the slot `home` shortens the reach soon. */
-CURE_INLINE void scan_tree(geometry space, const cure_tree_set *set, range_search *search,
-                           size_t home, const double *tile, size_t count,
+CURE_INLINE void scan_tree(geometry space, const cure_kdtree *tree, const cure_slot_codes *codes,
+                           range_search *search, size_t home, const double *tile, size_t count,
                            cure_scan_scratch *scratch, cure_watch *watch) {
-    const cure_kdtree *tree = &set->tree;
-    bool has_codes = space.norm == EUCLIDEAN && cure_has_codes(set);
+    bool has_codes = space.norm == EUCLIDEAN && cure_has_codes(codes);
     for (size_t query = 0; has_codes && query < count; query++) {
-        cure_encode_query(&set->codes, tile + query, query, scratch);
+        cure_encode_query(codes, tile + query, query, scratch);
     }
     size_t n_runs = (tree->n_slots + CURE_RUN - 1) / CURE_RUN, run = home / CURE_RUN;
     for (size_t i = 0; i < n_runs && cure_spend(watch, space.n_features); i++) {
@@ -68,7 +67,7 @@ CURE_INLINE void scan_tree(geometry space, const cure_tree_set *set, range_searc
         size_t n_slots = left < CURE_RUN ? left : CURE_RUN;
         bool is_reached = reaches_run(space, tree, search, run, tile, count);
         if (is_reached && has_codes) {
-            scan_codes(space, set, search, first, n_slots, tile, count, scratch, watch);
+            scan_codes(space, tree, codes, search, first, n_slots, tile, count, scratch, watch);
         } else if (is_reached) {
             scan_leaves(space, tree, search, first, n_slots, tile, count, watch);
         }

@@ -6,7 +6,7 @@
  * seen so far is on the shortlist, or has an estimate of at least the point's `dropped`. */
 #include <stdlib.h>
 
-#include "search/scan.h"
+#include "scan/scan.h"
 #include "support/allocation.h"
 #include "support/watch.h"
 

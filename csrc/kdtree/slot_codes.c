@@ -1,4 +1,4 @@
-#include "merge/scan.h"
+#include "kdtree/slot_codes.h"
 
 #include "support/allocation.h"
 

@@ -1,4 +1,4 @@
-#include "search/scan.h"
+#include "scan/scan.h"
 
 #include <stdlib.h>
 
@@ -22,14 +22,17 @@ cure_status cure_scan_build(cure_scan **scan, cure_vector_path path, const doubl
 }
 
 cure_status cure_scan_enclose(cure_scan *scan, cure_watch *watch) {
-    size_t n_boxes = cure_round_up((scan->n_points + CURE_RUN - 1) / CURE_RUN, CURE_COLUMN_STEP);
+    size_t n_boxes =
+        cure_round_up((scan->n_points + CURE_BOX_RUN - 1) / CURE_BOX_RUN, CURE_COLUMN_STEP);
     scan->n_boxes = n_boxes;
     scan->boxes = cure_allocate(n_boxes, 2 * scan->n_features * sizeof(float));
     if (!scan->boxes) return CURE_NO_MEMORY;
-    for (size_t box = 0; box < n_boxes && cure_spend(watch, CURE_RUN * scan->n_features); box++) {
+    for (size_t box = 0; box < n_boxes && cure_spend(watch, CURE_BOX_RUN * scan->n_features);
+         box++) {
         for (size_t i = 0; i < scan->n_features; i++) {
             float low = INFINITY, high = -INFINITY;
-            for (size_t j = box * CURE_RUN; j < (box + 1) * CURE_RUN && j < scan->n_points; j++) {
+            for (size_t j = box * CURE_BOX_RUN; j < (box + 1) * CURE_BOX_RUN && j < scan->n_points;
+                 j++) {
                 float value = cure_decode(&scan->columns, j, i);
                 low = value < low ? value : low;
                 high = value > high ? value : high;

@@ -3,9 +3,9 @@
 #define CURE_SCAN_H
 
 #include "product/product.h"
-#include "search/rules.h"
+#include "kernels/search/rules.h"
 
-enum { CURE_RUN = 128 };
+enum { CURE_BOX_RUN = 128 };
 
 struct cure_scan {
     const double *points; /* Borrowed. */
@@ -13,7 +13,7 @@ struct cure_scan {
     int32_t *point_in_column;
     cure_frame frame;
     cure_codes columns;
-    float *boxes;   /* NULL, or one around the codes of each run of CURE_RUN columns. */
+    float *boxes;   /* NULL, or one around the codes of each run of CURE_BOX_RUN columns. */
     size_t n_boxes; /* With spare ones, which are infinitely far. */
 };
 

@@ -1,4 +1,4 @@
-#include "support/heap.h"
+#include "heap/heap.h"
 
 static void sift_up(cure_item *items, size_t hole, cure_item item) {
     while (hole > 0 && cure_before(item, items[(hole - 1) / 2])) {

@@ -1,4 +1,4 @@
-#include "search/candidates.h"
+#include "scan/candidates.h"
 
 #include "support/allocation.h"
 #include "support/watch.h"
@@ -8,7 +8,7 @@ cure_status cure_batch_start(cure_batch *work, const cure_scan *scan, cure_rows 
     /* A larger batch loads the points' codes less often, but holds more estimates in the cache.
      * That pays only if the codes are long. */
     size_t capacity = scan->n_features < 64 ? CURE_ROW_STEP : CURE_STRIP;
-    size_t width = cure_round_up(scan->n_points, scan->boxes ? CURE_RUN : CURE_COLUMN_STEP);
+    size_t width = cure_round_up(scan->n_points, scan->boxes ? CURE_BOX_RUN : CURE_COLUMN_STEP);
     *work = (cure_batch){.scan = scan,
                          .rows = rows,
                          .scale = scale,
@@ -90,13 +90,13 @@ static size_t estimate_runs(cure_batch *work, size_t place, float reach, size_t 
     const cure_scan *scan = work->scan;
     size_t end = n_runs + collect(work, work->box_gaps, scan->n_boxes, reach, work->runs + n_runs);
     for (size_t i = n_runs; i < end; i++) {
-        size_t first = (size_t)work->runs[i] * CURE_RUN;
+        size_t first = (size_t)work->runs[i] * CURE_BOX_RUN;
         size_t left = cure_round_up(scan->n_points, CURE_COLUMN_STEP) - first;
-        size_t count = left < CURE_RUN ? left : CURE_RUN;
-        float *estimates = work->estimates + i * CURE_RUN;
+        size_t count = left < CURE_BOX_RUN ? left : CURE_BOX_RUN;
+        float *estimates = work->estimates + i * CURE_BOX_RUN;
         scan->frame.kernels->estimate_row(&work->codes, place, &scan->columns, first, count,
                                           estimates);
-        for (size_t j = count; j < CURE_RUN; j++) estimates[j] = INFINITY;
+        for (size_t j = count; j < CURE_BOX_RUN; j++) estimates[j] = INFINITY;
         work->box_gaps[work->runs[i]] = INFINITY;
     }
     return end;
@@ -114,21 +114,23 @@ static size_t search_boxes(cure_batch *work, size_t place, size_t k, cure_watch 
                            work->box_gaps);
     float nearest_box = kernels->bound_rank(work->box_gaps, scan->n_boxes, 1);
     size_t n_runs = estimate_runs(work, place, nearest_box, 0);
-    float limit = find_limit(work, place, work->estimates, n_runs * CURE_RUN, k);
+    float limit = find_limit(work, place, work->estimates, n_runs * CURE_BOX_RUN, k);
     for (size_t stage = 0; stage < 2; stage++) {
         size_t n_before = n_runs;
         n_runs = estimate_runs(work, place,
                                limit < FLT_MAX ? limit * shares_of_limit[stage] : limit, n_runs);
         if (n_runs == n_before) continue;
-        limit = find_limit(work, place, work->estimates, n_runs * CURE_RUN, k);
+        limit = find_limit(work, place, work->estimates, n_runs * CURE_BOX_RUN, k);
     }
-    size_t count = collect(work, work->estimates, n_runs * CURE_RUN, limit, work->candidates);
+    size_t count = collect(work, work->estimates, n_runs * CURE_BOX_RUN, limit, work->candidates);
     for (size_t i = 0; i < count; i++) {
         int32_t position = work->candidates[i];
-        work->candidates[i] = work->runs[position / CURE_RUN] * CURE_RUN + position % CURE_RUN;
+        work->candidates[i] =
+            work->runs[position / CURE_BOX_RUN] * CURE_BOX_RUN + position % CURE_BOX_RUN;
     }
     /* A single row reuses nothing that it loads, and so costs double. */
-    cure_spend(watch, 128 + 2 * cure_product_work(&scan->frame, n_runs * CURE_RUN + scan->n_boxes));
+    cure_spend(watch,
+               128 + 2 * cure_product_work(&scan->frame, n_runs * CURE_BOX_RUN + scan->n_boxes));
     return count;
 }
 

@@ -1,4 +1,5 @@
 /* Fills a grid from coarse to fine, so that the work grows with the borders, not with the area. */
+#include "kdtree/index.h"
 #include "kernels/kernels.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* The one traversal of the k-d tree: it yields each leaf that may hold something within reach of a
+/* A walk yields each leaf that may hold something within reach of a
  * box, from the nearest outward. The reach may shrink between leaves; it is always finite. */
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef CURE_CANDIDATES_H
 #define CURE_CANDIDATES_H
 
-#include "search/scan.h"
+#include "scan/scan.h"
 
 typedef struct {
     const cure_scan *scan;

@@ -1,5 +1,5 @@
 /* Unites the points that lie within a gap of each other, by a scan. */
-#include "search/scan.h"
+#include "scan/scan.h"
 #include "support/allocation.h"
 #include "support/union_find.h"
 #include "support/watch.h"
