@@ -15,7 +15,9 @@ def count_usable_cores() -> int:
     has_affinity = hasattr(os, "sched_getaffinity")
     limits = [len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1]
     # joblib and Dask set this in their workers, so that together those use each core once.
-    if not _may_host_a_dask_cluster():
+    if _has_started_dask_workers():  # Only the environment at start-up still has the user's value.
+        limits += _read(ROOT / "proc/self/environ", r"(?:^|\0)OMP_NUM_THREADS=([1-9]\d*)")
+    else:
         limits += map(int, re.findall(r"^\s*([1-9]\d*)", os.environ.get("OMP_NUM_THREADS", "")))
     for group in _find_control_groups("cpu"):
         times = _read(group / "cpu.max", r"^(\d+) (\d+)") or [
@@ -45,9 +47,10 @@ def measure_free_memory() -> int:
     return max(0, min(limits))
 
 
-def _may_host_a_dask_cluster() -> bool:
-    """Starting workers sets their limit in the client's environment too, and leaves it there."""
-    return "distributed" in sys.modules and not sys.modules["multiprocessing"].parent_process()
+def _has_started_dask_workers() -> bool:
+    """Starting workers sets their variables in the client's environment too, and leaves them."""
+    is_client = "distributed" in sys.modules and not sys.modules["multiprocessing"].parent_process()
+    return is_client and "MALLOC_TRIM_THRESHOLD_" in os.environ  # Another of those variables.
 
 
 def _find_control_groups(controller: str) -> Iterator[Path]:

@@ -1,6 +1,7 @@
 import os
 import sys
 
+import dask
 import joblib
 import pytest
 
@@ -69,9 +70,20 @@ def test_a_worker_of_joblib_keeps_to_its_share():
         assert joblib.Parallel(2)([joblib.delayed(machine.count_usable_cores)()]) == [1]
 
 
-def test_the_client_of_a_dask_cluster_is_not_held_to_its_workers_share(pretend, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    monkeypatch.delitem(sys.modules, "distributed", raising=False)
-    assert machine.count_usable_cores() == 1
+def test_importing_distributed_does_not_lift_the_users_limit(pretend, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
     monkeypatch.setitem(sys.modules, "distributed", object())
+    assert machine.count_usable_cores() == 3
+
+
+def test_the_client_of_a_dask_cluster_is_not_held_to_its_workers_share(
+    pretend, monkeypatch, tmp_path
+):
+    pytest.importorskip("distributed")
+    for name, value in dask.config.get("distributed.nanny.pre-spawn-environ").items():
+        monkeypatch.setenv(name, str(value))
     assert machine.count_usable_cores() == 8
+    pretend("", {})
+    (tmp_path / "proc/self/environ").write_text("HOME=/\0OMP_NUM_THREADS=3\0")
+    assert machine.count_usable_cores() == 3
