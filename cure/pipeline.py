@@ -28,7 +28,7 @@ from cure.sample.draw import draw_sample, to_sample_rows, to_source_rows
 from cure.sample.source import Source
 from cure.settings import Settings
 from cure.space.points import Points
-from cure.space.rows import FloatRows
+from cure.space.rows import Rows
 from cure.space.statistics import measure_deviations
 from cure.support.execution import Execution
 from cure.support.types import Labels
@@ -40,6 +40,7 @@ _VALUES_FOR_DEVIATIONS = 1 << 19  # They are only shown, so a part of a large sa
 
 def fit(source: Source, settings: Settings, execution: Execution) -> Model:
     settings.metric.check_names(source.feature_names)
+    source.metric = settings.metric
 
     # Draw a random sample.
     sample, points = draw_sample(source, settings, execution)
@@ -52,7 +53,7 @@ def fit(source: Source, settings: Settings, execution: Execution) -> Model:
     scorer = None
     if settings.mark_outliers and clustering.reach is None:
         scorer = OutlierScorer.fit(points, clustering.without_outliers(labels), execution)
-        labels[points.of_row[scorer.marks(FloatRows(sample.rows), execution)]] = -1
+        labels[points.of_row[scorer.marks(Rows(sample.rows), execution)]] = -1
 
     return Model(
         predictor=Predictor(labeler, scorer, settings.missing == "skip"),
@@ -86,6 +87,7 @@ def label_fitted(model: Model, source: Source, execution: Execution) -> Any:
 def open_for(model: Model, data: Any) -> Source:
     """Open new data, with its columns matched to the model's by name where both have names."""
     source = open_source(data, model.feature_names, missing=model.parameters["missing"])
+    source.metric = model.transform.metric
     if source.n_features != model.n_features:
         raise ValueError(
             f"X has {source.n_features} features, "

@@ -19,7 +19,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import cure
 from cure import CURE, _core
 from cure.datasets import make_paper_shapes
-from cure.io import arrays
 
 EXACT = {"sample_size": None, "prune_size": 0, "min_cluster_size": 1}
 METRICS = [
@@ -98,7 +97,7 @@ def test_threads_and_blocks_do_not_change_the_result(shapes, variant, monkeypatc
     expected = sampled(n_jobs=1, **variant).fit(shapes)
     monkeypatch.setattr("cure.support.execution._VALUES_PER_THREAD", 64)
     assert_same_fit(sampled(n_jobs=3, **variant).fit(shapes), expected)
-    monkeypatch.setattr(arrays, "_PIECE_VALUES", 999)
+    monkeypatch.setattr("cure.space.rows._PIECE_VALUES", 999)
     assert_same_fit(sampled(n_jobs=None, **variant).fit(shapes), expected)
 
 

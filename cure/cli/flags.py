@@ -100,6 +100,7 @@ def _add_files(parser: ArgumentParser) -> None:
         help="say whether a line names the columns",
     )
     add("--decimal", metavar="MARK", default="auto", help="say whether . or , marks decimals")
+    add("--encoding", metavar="NAME", default="utf-8", help="of text files (default: %(default)s)")
     add("--plot", metavar="FILE", help="draw the clusters, as .png, .svg or .pdf")
 
 

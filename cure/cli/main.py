@@ -16,7 +16,7 @@ from cure import pipeline
 from cure.cli.demo import run_demo
 from cure.cli.flags import build_parser, read_parameters
 from cure.cli.output import check_outputs, choose_label_writer, choose_picture_writer, name_outputs
-from cure.cli.summary import Tally, printable
+from cure.cli.summary import Tally, note_changes, printable
 from cure.io.files import FileSource
 from cure.io.table import Table
 from cure.model.storage import load_model, write_model
@@ -28,12 +28,16 @@ _LISTED_COLUMNS = 20
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command, and return its exit status."""
+    """Run the command, and return its exit status.
+
+    With no `argv` it is the whole process, which then dies of any signal that stops it. Only that
+    tells a calling script to stop too.
+    """
     arguments = build_parser().parse_args(argv)
     # Being terminated, or losing the terminal, then removes unfinished files as Ctrl-C does.
     endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     endings = [number for number in endings if signal.getsignal(number) != signal.SIG_IGN]  # nohup
-    handlers = {number: signal.signal(number, signal.default_int_handler) for number in endings}
+    handlers = {number: signal.signal(number, _interrupt) for number in endings}
     try:
         if sys.stdout is None:
             raise OSError("Standard output is closed.")
@@ -46,8 +50,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except BrokenPipeError:
         _discard_standard_output()
-    except KeyboardInterrupt:
-        return _fail("Interrupted.", 128 + signal.SIGINT)
+    except KeyboardInterrupt as interruption:
+        number = interruption.args[0] if interruption.args else signal.SIGINT
+        _tell("Interrupted.")
+        if argv is None and os.name == "posix":
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+        return 128 + int(number)
     except MemoryError:
         return _fail("Out of memory. Try a smaller --sample-size.")
     except (ValueError, TypeError, OSError, ImportError) as error:
@@ -56,6 +65,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         for number, handler in handlers.items():
             signal.signal(number, handler)
     return 0
+
+
+def _interrupt(number: int, frame: object) -> None:
+    raise KeyboardInterrupt(number)
 
 
 def _label_files(arguments: Namespace) -> None:
@@ -73,6 +86,7 @@ def _label_files(arguments: Namespace) -> None:
         weights=arguments.weights,
         header=arguments.header,
         decimal=arguments.decimal,
+        encoding=arguments.encoding,
     )
 
     outputs = [None if prints else arguments.output, arguments.plot]
@@ -92,15 +106,15 @@ def _label_files(arguments: Namespace) -> None:
     if fits:
         model = pipeline.fit(source, settings, execution)
 
-    tally, is_complete = Tally(model), True
+    tally = Tally(model, source.column_numbers)
     with ExitStack() as drafts:  # No earlier file is replaced until all the new ones are saved.
         with closing(source.stream(model.predictor.label, execution)) as results:
             blocks = ((tally.count(labels), kept) for labels, kept in results)
             if prints:
-                is_complete = _print(partial(write_labels, names, blocks))
+                n_escaped = _print(partial(write_labels, names, blocks))
             else:
                 file = drafts.enter_context(replacing(arguments.output))
-                write_labels(names, saving_each(blocks, file), file)
+                n_escaped = write_labels(names, saving_each(blocks, file), file)
                 save(file)
         if write_picture:
             file = drafts.enter_context(replacing(arguments.plot))
@@ -108,21 +122,22 @@ def _label_files(arguments: Namespace) -> None:
             save(file)
         if fits and arguments.model:
             write_model(model, drafts.enter_context(replacing(arguments.model)))
-    if is_complete:
-        print(_describe_columns(source), tally, sep="\n", file=sys.stderr)
+    if n_escaped is not None:
+        notes = note_changes(source.n_empty_rows, n_escaped)
+        print(_describe_columns(source), tally, *notes, sep="\n", file=sys.stderr)
 
 
-def _print(write: Callable[[BinaryIO], None]) -> bool:
-    """Return False if the reader closed the pipe, as `head` does. Other outputs are still saved."""
+def _print(write: Callable[[BinaryIO], int]) -> int | None:
+    """Return None if the reader closed the pipe, as `head` does. Other outputs are still saved."""
     try:
-        write(sys.stdout.buffer)
+        n_escaped = write(sys.stdout.buffer)
         sys.stdout.flush()
     except OSError as error:
         if not _is_closed_pipe(error):
             raise
         _discard_standard_output()
-        return False
-    return True
+        return None
+    return n_escaped
 
 
 def _is_closed_pipe(error: OSError) -> bool:
@@ -149,9 +164,9 @@ def _describe_columns(source: FileSource) -> str:
     return f"Columns: {join(file.chosen)}" + (notes and f" ({notes})")
 
 
-def _fail(message: str, status: int = 1) -> int:
+def _fail(message: str) -> int:
     _tell(message)
-    return status
+    return 1
 
 
 def _tell(message: str) -> None:

@@ -19,7 +19,8 @@ from cure.support.extras import needs_extra
 from cure.support.types import Labels
 
 Blocks: TypeAlias = Iterable[tuple[Labels, Any]]  # With an Arrow batch of kept columns, or None.
-LabelWriter: TypeAlias = Callable[[list[str], Blocks, BinaryIO], None]
+# Returns how many cells got an apostrophe.
+LabelWriter: TypeAlias = Callable[[list[str], Blocks, BinaryIO], int]
 PictureWriter: TypeAlias = Callable[[Model, Any, BinaryIO], None]
 
 
@@ -74,7 +75,7 @@ def choose_label_writer(path: str, keeps: bool = False) -> LabelWriter:
     return partial(write_text, separator="\t" if suffix == ".tsv" else ",")
 
 
-def _write_labels_as_text(names: list[str], blocks: Blocks, file: BinaryIO) -> None:
+def _write_labels_as_text(names: list[str], blocks: Blocks, file: BinaryIO) -> int:
     header = b"label\n"  # Waits for the first block, so that an early failure prints nothing.
     for labels, _ in blocks:
         # Looking lines up beats formatting them. The label -1 indexes the last line, and the zero
@@ -83,9 +84,10 @@ def _write_labels_as_text(names: list[str], blocks: Blocks, file: BinaryIO) -> N
         lines = lines.astype(f"S{max(4, lines.itemsize)}")  # Copied fastest as whole words.
         file.write(header + lines.take(labels).tobytes().translate(None, b"\0"))
         header = b""
+    return 0
 
 
-def _write_npy(names: list[str], blocks: Blocks, file: BinaryIO) -> None:
+def _write_npy(names: list[str], blocks: Blocks, file: BinaryIO) -> int:
     # The format pads its header so that the number of rows can be filled in afterwards.
     header = {"descr": dtype_to_descr(np.dtype(np.int32)), "fortran_order": False, "shape": (0,)}
     write_array_header_1_0(file, header)
@@ -95,6 +97,7 @@ def _write_npy(names: list[str], blocks: Blocks, file: BinaryIO) -> None:
         n_rows += len(labels)
     file.seek(0)
     write_array_header_1_0(file, header | {"shape": (n_rows,)})
+    return 0
 
 
 def choose_picture_writer(path: str) -> PictureWriter:

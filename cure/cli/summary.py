@@ -20,11 +20,24 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
+def note_changes(n_empty_rows: int, n_escaped_cells: int) -> Iterator[str]:
+    """Say how the output differs from the input."""
+    if n_empty_rows:
+        yield f"Empty rows, which got no label: {n_empty_rows:,}."
+    if n_escaped_cells:
+        yield (
+            f"Cells that got a leading apostrophe, so that no spreadsheet runs them: "
+            f"{n_escaped_cells:,}. Parquet output keeps them as they are."
+        )
+
+
 class Tally:
     """Counts each cluster's rows as the labels stream past."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, column_numbers: Sequence[int] = ()) -> None:
         self._model = model
+        numbers = column_numbers or range(model.n_features)
+        self._names = model.feature_names or [f"column {number}" for number in numbers]
         self._counts: Indices = np.zeros(1 + model.n_clusters, np.int64)  # The label -1 first.
 
     def count(self, labels: Labels) -> Labels:
@@ -36,19 +49,19 @@ class Tally:
         return labels
 
     def __str__(self) -> str:
-        notes = *_note_choice_of_k(self._model), *_note_dominant_column(self._model)
+        notes = *_note_choice_of_k(self._model), *_note_dominant_column(self._model, self._names)
         return "\n".join([*_align(list(self._make_table())), *notes])
 
     def _make_table(self) -> Iterator[list[str]]:
         model, unlabeled, sizes = self._model, self._counts[0], self._counts[1:]
         columns = range(model.n_features if model.n_features <= _LISTED_COLUMNS else 0)
-        differences = _describe_differences(model, with_values=not columns)
+        differences = _describe_differences(model, self._names, with_values=not columns)
 
         def make_row(name: str, size: int, cells: Sequence[str], remark: str) -> list[str]:
             return [name, f"{size:,}", f"{size / max(1, self._counts.sum()):.1%}", *cells, remark]
 
         heading = "differs most from the rest" if any(differences) else ""
-        yield ["cluster", "rows", "share", *(_name(model, i) for i in columns), heading]
+        yield ["cluster", "rows", "share", *(_shorten(self._names[i]) for i in columns), heading]
         for label, difference in enumerate(differences):
             center = [_format(model.centers[label, i]) for i in columns]
             yield make_row(str(label), sizes[label], center, difference)
@@ -66,8 +79,8 @@ def _align(table: list[list[str]]) -> Iterator[str]:
         yield "  ".join([*map(str.rjust, cells, widths), remark]).rstrip()
 
 
-def _name(model: Model, column: int) -> str:
-    name = printable(model.feature_names[column]) if model.feature_names else f"column {column}"
+def _shorten(name: str) -> str:
+    name = printable(name)
     half = _LONGEST_NAME // 2  # Long names often differ only at one end.
     return name if len(name) <= _LONGEST_NAME else f"{name[: half - 2]}..{name[-half:]}"
 
@@ -76,7 +89,7 @@ def _format(value: float) -> str:
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:z.4g}"
 
 
-def _describe_differences(model: Model, with_values: bool) -> list[str]:
+def _describe_differences(model: Model, names: Sequence[str], with_values: bool) -> list[str]:
     """Name each listed cluster's most unusual column, and any that are half as unusual."""
     centers = model.centers[:_LISTED_CLUSTERS]
     if 1 in (model.n_clusters, model.n_features) or isinstance(model.transform.metric, Haversine):
@@ -87,7 +100,7 @@ def _describe_differences(model: Model, with_values: bool) -> list[str]:
         for i in np.argsort(-abs(contrast), kind="stable")[:n_listed]:
             if abs(contrast[i]) > abs(contrast).max() / 2:
                 value = f" ({_format(center[i])})" if with_values else ""
-                yield f"{'high' if contrast[i] > 0 else 'low'} {_name(model, i)}{value}"
+                yield f"{'high' if contrast[i] > 0 else 'low'} {_shorten(names[i])}{value}"
 
     return [", ".join(describe(*pair)) for pair in zip(centers, _contrast(model), strict=False)]
 
@@ -132,7 +145,7 @@ def _note_choice_of_k(model: Model) -> Iterator[str]:
         yield f"Found {model.n_clusters:,} clusters.{runners_up} For another number, give -k."
 
 
-def _note_dominant_column(model: Model) -> Iterator[str]:
+def _note_dominant_column(model: Model, names: Sequence[str]) -> Iterator[str]:
     transform = model.transform
     can_scale = transform.divisors is None and not isinstance(transform.metric, Haversine)
     if not (can_scale and model.sample and np.count_nonzero(model.sample.deviations) > 1):
@@ -140,7 +153,7 @@ def _note_dominant_column(model: Model) -> Iterator[str]:
     deviations = model.sample.deviations
     share = 1 / np.square(deviations / deviations.max()).sum()
     if share >= _NEARLY_ALL:
-        name = _name(model, int(deviations.argmax()))
+        name = _shorten(names[int(deviations.argmax())])
         yield (
             f"Nearly all the spread is in {name} ({share:.1%} of the variance). "
             "If the columns' units differ, use --scale standard."

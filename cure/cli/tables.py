@@ -20,7 +20,7 @@ _FORMULA = r"^(\s*[-+=@]|[\t\r])"  # How a cell starts if a spreadsheet would ru
 _SIGNED_NUMBER = r"^\s*[-+][\d.,]*([eE][-+]?\d+)?%?\s*$"
 
 
-def write_parquet(names: list[str], blocks: _Blocks, file: BinaryIO) -> None:
+def write_parquet(names: list[str], blocks: _Blocks, file: BinaryIO) -> int:
     with ExitStack() as stack:
         writer = None
         for labels, kept in blocks:
@@ -30,6 +30,7 @@ def write_parquet(names: list[str], blocks: _Blocks, file: BinaryIO) -> None:
             columns = [*([] if kept is None else kept.columns), from_numpy(labels)]
             columns = list(map(_conform, columns, writer.schema))
             writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=writer.schema))
+    return 0
 
 
 def _open_parquet(file: BinaryIO, fields: list[pa.Field]) -> pq.ParquetWriter:
@@ -61,22 +62,25 @@ def _conform(column: pa.Array, field: pa.Field) -> pa.Array:
         raise error from None
 
 
-def write_text(names: list[str], blocks: _Blocks, file: BinaryIO, separator: str) -> None:
+def write_text(names: list[str], blocks: _Blocks, file: BinaryIO, separator: str) -> int:
     """Arrow's own writer would quote all text, and so every number that came from a text file."""
-    header = [_format(pa.array([name])) for name in names]
-    for labels, kept in blocks:
+    n_escaped = 0
+    for number, (labels, kept) in enumerate(blocks):
         assert kept is not None
-        if header:  # It waits for the first block, so that an early failure prints nothing.
-            file.write(_join(header, separator))
-            header = []
-        columns = [*kept.columns, from_numpy(labels)]
-        file.write(_join(list(map(_format, columns)), separator))
+        # The header waits for the first block, so that an early failure prints nothing.
+        header = [] if number else [[pa.array([name]) for name in names]]
+        for columns in [*header, [*kept.columns, from_numpy(labels)]]:
+            cells, counts = zip(*map(_format, columns), strict=True)
+            file.write(_join(list(cells), separator))
+            n_escaped += sum(counts)
+    return n_escaped
 
 
-def _format(column: pa.Array) -> pa.Array:
+def _format(column: pa.Array) -> tuple[pa.Array, int]:
+    """Return the cells as CSV has them, and how many got an apostrophe."""
     column = unwrap(column)
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return column.cast(_TEXT)
+        return column.cast(_TEXT), 0
     try:
         cells = column.cast(_TEXT)
     except pa.ArrowException:  # Lists, records and raw bytes.
@@ -89,7 +93,7 @@ def _format(column: pa.Array) -> pa.Array:
     if (needs_quotes := pc.match_substring_regex(cells, '[,;\t"\r\n]')).true_count:
         quoted = _enclose('"', pc.replace_substring(cells, '"', '""'), '"')
         cells = pc.if_else(needs_quotes, quoted, cells)
-    return cells
+    return cells, is_formula.true_count
 
 
 def _enclose(before: str, cells: pa.Array, after: str) -> pa.Array:

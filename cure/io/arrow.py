@@ -65,11 +65,12 @@ def measure_vectors(chunks: Sequence[pa.Array]) -> int:
     return 0
 
 
-def read_columns(columns: Sequence[pa.Array], widths: Sequence[int]) -> AnyFloats:
-    return join_columns(list(map(read_column, columns, widths)))
+def read_columns(columns: Sequence[pa.ChunkedArray], widths: Sequence[int]) -> AnyFloats:
+    arrays = (each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in columns)
+    return join_columns(list(map(read_column, arrays, widths)))
 
 
-def read_column(column: pa.Array, width: int) -> AnyFloats:
+def read_column(column: pa.Array, width: int, first_row: int = 0) -> AnyFloats:
     """Return numbers, or vectors as rows, perhaps as a view. A null becomes NaN."""
     if not width:
         return read_numbers(column)
@@ -77,7 +78,7 @@ def read_column(column: pa.Array, width: int) -> AnyFloats:
     lengths = read_numbers(pc.list_value_length(column))
     is_there = ~np.isnan(lengths)
     if (is_ragged := is_there & (lengths != width)).any():
-        raise ragged(int(is_ragged.argmax()), int(lengths[is_ragged][0]), width)
+        raise ragged(first_row + int(is_ragged.argmax()), int(lengths[is_ragged][0]), width)
     vectors = read_numbers(column.flatten()).reshape(-1, width)
     if not column.null_count:
         return vectors

@@ -8,10 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from cure.space.metrics import BadRowError
+from cure.space.metrics import SKIP_MISSING, BadRowError
 from cure.support.types import Names
-
-SKIP_MISSING = "To give -1 to rows with a missing cell, fit with missing='skip' (--missing skip)."
 
 _LISTED_NAMES = 20
 _position_in_vector = re.compile(r"\[\d+\]$")
@@ -51,7 +49,7 @@ def list_names(names: Sequence[object]) -> str:
 
 
 def ragged(row: int, length: int, width: int) -> BadRowError:
-    return BadRowError(row, f"has a vector of length {length}, but the first has length {width}.")
+    return BadRowError(row, f"has a vector of length {length}, but the first has length {width}")
 
 
 def explain_value(value: float) -> str:

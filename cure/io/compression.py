@@ -17,18 +17,20 @@ Member = TypeVar("Member")
 
 
 @contextmanager
-def open_text(path: str) -> Iterator[TextIO]:
+def open_text(path: str, encoding: str) -> Iterator[TextIO]:
     try:
         with ExitStack() as stack:
             data = stack.enter_context(_open_bytes(path, stack))
             # Numbers are ASCII, so bytes of another encoding can spoil only a name or some text.
-            yield io.TextIOWrapper(data, "utf-8-sig", errors="replace")
+            yield io.TextIOWrapper(
+                data, "utf-8-sig" if encoding == "utf-8" else encoding, errors="replace"
+            )
     except (lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"It cannot be decompressed: {error}") from error
 
 
-def check_is_text(path: str) -> None:
-    with open_text(path) as file:
+def check_is_text(path: str, encoding: str) -> None:
+    with open_text(path, encoding) as file:
         start = file.read(1000)
     if start.count("\0") > 2:  # Text may have a stray one.
         is_wide = start[:2] == 2 * "\N{REPLACEMENT CHARACTER}" and start[2:4].count("\0") == 1

@@ -5,24 +5,26 @@ one frozen list of chunks, and `apply` assumes nothing about where a partition s
 """
 
 import math
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cure.io.arrays import ArrayRows, is_dask, name_columns, read_weights, scan_rows
+from cure.io.arrays import is_dask, name_columns, open_rows, read_weights, split_into_blocks
 from cure.io.columns import find_features
+from cure.io.frames import Frame
 from cure.io.matrices import check_has_features, check_matrix, check_not_empty, to_floats
-from cure.sample.blocks import Block, Sample, split_indices
+from cure.sample.blocks import Sample, split_indices
 from cure.sample.priority import Candidates, choose_sample
 from cure.sample.reservoir import sample_indices
-from cure.sample.source import Result, Source
+from cure.sample.source import Source
 from cure.space.metrics import BadRowError
-from cure.space.rows import AnyFloats, RowTask
+from cure.space.rows import AnyFloats, Result, Rows, RowTask
 from cure.support.execution import SERIAL, Execution
 from cure.support.extras import needs_extra
 from cure.support.types import Floats, Indices, Names
@@ -35,13 +37,13 @@ with needs_extra("dask", "Dask input"):
 
 _MOST_CHUNKS_AT_ONCE = 256  # Their results wait in memory.
 
-Opener = Callable[[Any], ArrayRows]
+Opener = Callable[[Any], Rows]
 
 
 class DaskSource(Source):
     def __init__(self, data: Any, columns: Names | None, skips_missing: bool, weights: Any) -> None:
         self._starts: list[int] | None = None  # Each chunk's first row, and then the total.
-        self._open: Opener = ArrayRows
+        self._open: Opener = open_rows
         if isinstance(data, Array):
             data, self.feature_names = _in_whole_rows(data), None
             self.n_features = data.shape[1]
@@ -52,19 +54,20 @@ class DaskSource(Source):
             names = name_columns(list(data.columns)) if data.ndim == 2 else None
             if names and columns and columns != names:
                 data = data[[data.columns[i] for i in find_features(columns, names)]]
-            example = ArrayRows(_find_example(data), columns)
+            example = open_rows(_find_example(data), columns)
             self.n_features, self.feature_names = example.n_features, example.feature_names
-            self._open = partial(ArrayRows, widths=example.widths)
+            self._open = partial(open_rows, widths=cast(Frame, example.data).widths)
         else:
             raise TypeError(f"Expected a Dask array or DataFrame, got a {type(data).__name__}.")
         self._data, self._weights = data, weights
         self.skips_missing, self.is_weighted = skips_missing, weights is not None
 
     def scan(
-        self, task: Callable[[Block], Result], execution: Execution = SERIAL, step: str = ""
+        self, task: Callable[[Rows], Result], execution: Execution = SERIAL, step: str = ""
     ) -> Generator[Result, None, None]:
         """A caller that names no `step` may stop early, so its batches of chunks start small."""
-        scan = partial(delayed(_scan_chunk), _ship(task), _ship(self._open), self.skips_missing)
+        functions = map(_ship, [self._open, self._select_usable, task])
+        scan = partial(delayed(_scan_chunk), *functions)
         scans = list(map(scan, self._chunks, self._find_starts(), self._chunks_of_weights))
         batch_size = _MOST_CHUNKS_AT_ONCE if step else 1
         while scans:
@@ -180,33 +183,31 @@ def _join_weights(parts: list[Any], start: int, n_rows: int) -> NDArray[Any]:
     return np.concatenate(floats)[start : start + n_rows]
 
 
-def _count_usable(block: Block) -> tuple[int, int]:
-    return block.first_row, block.n_usable
+def _count_usable(block: Rows) -> tuple[int, int]:
+    return block.first_row, len(block)
 
 
-def _read_usable(ranks: dict[int, Indices], block: Block) -> tuple[Indices, AnyFloats]:
-    indices = block.locate(ranks.get(block.first_row, np.empty(0, np.int64)))
-    return indices, block.read(indices)
+def _read_usable(ranks: dict[int, Indices], block: Rows) -> tuple[Indices, AnyFloats]:
+    own = ranks.get(block.first_row, np.empty(0, np.int64))
+    return block.locate(own), block.read_floats(own)
 
 
-def _read_rows(open_rows: Opener, chunk: Any, indices: Indices, start: int) -> AnyFloats:
-    try:
-        return open_rows(chunk).read_floats(indices)
-    except BadRowError as error:
-        raise error.at_row(start + error.row) from None
+def _read_rows(open_chunk: Opener, chunk: Any, indices: Indices, start: int) -> AnyFloats:
+    return replace(open_chunk(chunk), first_row=start).read_floats(indices)
 
 
 def _scan_chunk(
-    task: Callable[[Block], Result],
-    open_rows: Opener,
-    skips_missing: bool,
+    open_chunk: Opener,
+    select_usable: Callable[[Rows], Rows],
+    task: Callable[[Rows], Result],
     chunk: Any,
     start: int,
     weights: NDArray[Any] | None,
 ) -> list[Result] | ValueError:
     """Return an error as a value, so that the first in row order wins, not the first in time."""
     try:
-        return list(scan_rows(task, open_rows(chunk), start, weights, skips_missing))
+        rows = replace(open_chunk(chunk), first_row=start)
+        return [task(select_usable(block)) for block in split_into_blocks(rows, weights)]
     except ValueError as error:
         return error
 
@@ -214,29 +215,20 @@ def _scan_chunk(
 def _apply_to_chunk(
     chunk: Any, task: RowTask, starts: list[int] | None, block_id: tuple[int, ...] = ()
 ) -> NDArray[Any]:
-    rows, start = ArrayRows(chunk), starts[block_id[0]] if starts else 0
-    with (
-        _locating_bad_row(lambda _: "" if starts else f" of chunk {block_id[0]}"),
-        rows.naming_missing(start),
-    ):
-        return task(rows, SERIAL, start)
-
-
-def _apply_to_partition(partition: Any, task: RowTask, open_rows: Opener) -> Any:
-    rows = open_rows(partition)
-    with (
-        _locating_bad_row(lambda row: f" of its partition, with index {partition.index[row]},"),
-        rows.naming_missing(0),
-    ):
-        return _to_pandas(task(rows, SERIAL, 0), partition.index)
-
-
-@contextmanager
-def _locating_bad_row(describe: Callable[[int], str]) -> Iterator[None]:
     try:
-        yield
+        start = starts[block_id[0]] if starts else 0
+        return task(replace(open_rows(chunk), first_row=start), SERIAL)
     except BadRowError as error:
-        raise ValueError(f"Row {error.row}{describe(error.row)} {error.fault}") from None
+        error.place = "" if starts else f" of chunk {block_id[0]}"
+        raise
+
+
+def _apply_to_partition(partition: Any, task: RowTask, open_chunk: Opener) -> Any:
+    try:
+        return _to_pandas(task(open_chunk(partition), SERIAL), partition.index)
+    except BadRowError as error:
+        error.place = f" of its partition, with index {partition.index[error.row]},"
+        raise
 
 
 def _to_pandas(results: NDArray[Any], index: Any) -> Any:

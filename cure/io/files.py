@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cure.io.arrays import ArrayRows, check_block, read_weights
+from cure.io.arrays import read_weights
 from cure.io.identifiers import suspect_identifier
+from cure.io.matrices import to_floats
 from cure.io.read_ahead import read_blocks, run_ahead
 from cure.io.table import Table
-from cure.io.table_file import FileBlock, naming
-from cure.sample.blocks import Block, Sample, split_indices
-from cure.sample.source import Result, Source
-from cure.space.rows import RowTask
+from cure.io.table_file import naming
+from cure.sample.blocks import Sample, split_indices
+from cure.sample.source import Source
+from cure.space.rows import Result, Rows, RowTask
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Indices, Names
 
@@ -41,6 +42,16 @@ class FileSource(Source):
         self.skips_missing = skips_missing
         self.is_weighted = weights is not None or self.files[0].weights is not None
 
+    @property
+    def column_numbers(self) -> Sequence[int]:
+        file = self.files[0]
+        return super().column_numbers if any(file.widths) else file.chosen
+
+    @property
+    def n_empty_rows(self) -> int:
+        """How many rows with no value the last pass left out."""
+        return sum(file.n_empty_rows for file in self.files)
+
     def keep(self, columns: Sequence[str] | None) -> list[str]:
         """Have `stream` pass these columns along, or all of the first file's. Return the names."""
         first = self.files[0]
@@ -59,8 +70,8 @@ class FileSource(Source):
         """Yield each block's results and kept columns. Close it to end the threads early."""
         quiet = replace(execution, verbose=False)
 
-        def run(block: FileBlock, first_row: int) -> tuple[NDArray[Any], Any]:
-            return task(ArrayRows(block.rows), quiet, first_row), block.kept
+        def run(block: Rows) -> tuple[NDArray[Any], Any]:
+            return task(block, quiet), block.kept
 
         return self._read(run, execution, "labelling", with_kept=True)
 
@@ -75,15 +86,15 @@ class FileSource(Source):
             return results
 
     def scan(
-        self, task: Callable[[Block], Result], execution: Execution = SERIAL, step: str = "reading"
+        self, task: Callable[[Rows], Result], execution: Execution = SERIAL, step: str = "reading"
     ) -> Generator[Result, None, None]:
-        def run(block: FileBlock, first_row: int) -> Result:
-            weights = block.weights
+        def run(block: Rows) -> Result:
             if self._weights is not None:
-                weights = self._weights[first_row : first_row + len(block.rows)]
-                if len(weights) < len(block.rows):
+                weights = self._weights[block.first_row :][: len(block)]
+                if len(weights) < len(block):
                     raise ValueError(f"There are more rows than the {len(self._weights)} weights.")
-            return task(check_block(block.rows, first_row, weights, self.skips_missing))
+                block = replace(block, weights=to_floats(weights))
+            return task(self._select_usable(block))
 
         yield from self._read(run, execution, step, with_weights=True)
         if self._weights is not None:
@@ -114,14 +125,14 @@ class FileSource(Source):
             closing(run_ahead(jobs, execution.n_threads)) as blocks,
         ):
             for block in blocks:
-                rows[start : start + len(block.rows)] = block.rows
-                start += len(block.rows)
-                add_progress(len(block.rows))
+                rows[start : start + len(block)] = block.read_floats()
+                start += len(block)
+                add_progress(len(block))
         return rows
 
     def _read(
         self,
-        task: Callable[[FileBlock, int], Result],
+        task: Callable[[Rows], Result],
         execution: Execution,
         step: str,
         **extras: bool,
@@ -132,13 +143,13 @@ class FileSource(Source):
             closing(read_blocks(self.files, execution.n_threads, **extras)) as blocks,
         ):
             for block in blocks:
-                first_row, n_rows = n_rows, n_rows + len(block.rows)
+                first_row, n_rows = n_rows, n_rows + len(block)
                 if self._n_rows and n_rows > self._n_rows:
                     break
                 with naming(str(self._table)):
-                    result = task(block, first_row)
+                    result = task(replace(block, first_row=first_row))
                 yield result
-                add_progress(len(block.rows))
+                add_progress(len(block))
         # A file's size and time can miss a change, as on a network drive.
         if self._n_rows not in (None, n_rows):
             raise ValueError(f"{self._table} changed while it was being read.")

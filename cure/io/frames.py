@@ -8,27 +8,37 @@ from typing import Any
 import numpy as np
 
 from cure.io.columns import count_features
-from cure.io.matrices import join_columns, measure_objects, stack_vectors, to_floats
+from cure.io.matrices import (
+    as_array,
+    check_matrix,
+    join_columns,
+    measure_objects,
+    stack_vectors,
+    to_floats,
+)
 from cure.sample.blocks import split_indices
-from cure.space.metrics import BadRowError
-from cure.space.rows import AnyFloats
+from cure.space.rows import AnyFloats, Which
 from cure.support.extras import needs_extra
-from cure.support.types import Indices
 
 
 class Frame(ABC):
-    """Columns of one library's table. Selecting may copy them, so it is done a piece at a time."""
+    """One library's table as a `Matrix`. Selecting columns may copy, so each read does it."""
 
     def __init__(self, data: Any, names: Sequence[object], is_series: bool = False) -> None:
         self.data, self.names, self.is_series = data, list(names), is_series
         self.chosen = list(range(len(self.names)))
+        self.widths: list[int] = []  # Of the chosen columns; see `cure.io.columns`.
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.data), count_features(self.widths)
 
     @abstractmethod
     def measure(self) -> list[int]:
         """Return the chosen columns' widths, or refuse one that holds no numbers."""
 
     @abstractmethod
-    def read(self, which: slice | Indices, widths: list[int]) -> AnyFloats:
+    def __getitem__(self, which: Which) -> AnyFloats:
         """Convert a range of rows, or those at ascending indices. A null becomes NaN."""
 
     def _refuse(self, column: int, kind: object) -> TypeError:
@@ -38,8 +48,8 @@ class Frame(ABC):
         )
 
 
-def open_frame(data: Any) -> Frame | None:
-    """Return None for what is not a table or a column of one."""
+def open_frame(data: Any) -> Frame:
+    """Open a table, a column of one, or anything that NumPy makes an array of."""
     kind = type(data)  # A frame would also answer to the names of its columns.
     if hasattr(kind, "collect_schema") and hasattr(kind, "collect"):
         raise TypeError(f"A {kind.__name__} has no rows yet. Call collect(), or pass its file.")
@@ -56,7 +66,25 @@ def open_frame(data: Any) -> Frame | None:
         index = (table.schema.pandas_metadata or {}).get("index_columns", [])
         table = table.drop_columns([name for name in table.column_names if name in index])
         return _Arrow(table, table.column_names, is_series)
-    return None
+    array = as_array(data)
+    if array.ndim == 1 and array.dtype == object:
+        return Vectors(array, [0], is_series=True)
+    check_matrix(array, kind.__name__)
+    return Array(array, [])
+
+
+class Array(Frame):
+    """A 2-D array of any real type."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.data), self.data.shape[1]
+
+    def measure(self) -> list[int]:
+        return []
+
+    def __getitem__(self, which: Which) -> AnyFloats:
+        return to_floats(self.data[which])
 
 
 class Vectors(Frame):
@@ -65,8 +93,8 @@ class Vectors(Frame):
     def measure(self) -> list[int]:
         return [measure_objects(self.data)]
 
-    def read(self, which: slice | Indices, widths: list[int]) -> AnyFloats:
-        return stack_vectors(self.data[which], widths[0])
+    def __getitem__(self, which: Which) -> AnyFloats:
+        return stack_vectors(self.data[which], self.widths[0])
 
 
 class _Pandas(Frame):
@@ -88,9 +116,9 @@ class _Pandas(Frame):
             raise self._refuse(column, dtype)
         return measure_objects(self.data.iloc[:, column].to_numpy())
 
-    def read(self, which: slice | Indices, widths: list[int]) -> AnyFloats:
+    def __getitem__(self, which: Which) -> AnyFloats:
         """Convert each run of plain numeric columns at once, and the others one by one."""
-        dtypes, width_of = list(self.data.dtypes), dict(zip(self.chosen, widths, strict=True))
+        dtypes, width_of = list(self.data.dtypes), dict(zip(self.chosen, self.widths, strict=True))
         parts = []
         for is_plain, run in groupby(self.chosen, lambda column: dtypes[column].kind in "biuf"):
             if is_plain:
@@ -99,17 +127,17 @@ class _Pandas(Frame):
                 parts += [self._read_other(which, column, width_of[column]) for column in run]
         return join_columns(parts)
 
-    def _read_plain(self, which: slice | Indices, columns: list[int]) -> AnyFloats:
+    def _read_plain(self, which: Which, columns: list[int]) -> AnyFloats:
         rows = self.data.iloc[which]
         if columns != list(range(len(self.names))):
             rows = rows.iloc[:, columns]
         is_narrow = all(d.kind == "f" and getattr(d, "itemsize", 8) <= 4 for d in set(rows.dtypes))
         return to_floats(rows.to_numpy("f4" if is_narrow else "f8", na_value=np.nan))
 
-    def _read_other(self, which: slice | Indices, column: int, width: int) -> AnyFloats:
+    def _read_other(self, which: Which, column: int, width: int) -> AnyFloats:
         cells = self.data.iloc[:, column]
         if hasattr(cells.dtype, "pyarrow_dtype"):
-            return _as_arrow(cells).read(which, [width])
+            return _as_arrow(cells, width)[which]
         values = cells.iloc[which].to_numpy(object, na_value=np.nan)
         return stack_vectors(values, width) if width else to_floats(values)
 
@@ -131,12 +159,12 @@ class _Polars(Frame):
             raise self._refuse(column, f"{dtype} and no values")
         return int(width)
 
-    def read(self, which: slice | Indices, widths: list[int]) -> AnyFloats:
+    def __getitem__(self, which: Which) -> AnyFloats:
         rows = self.data[which]
         if self.chosen != list(range(len(self.names))):
             rows = rows[:, self.chosen]
-        if any(widths):
-            return join_columns(list(map(self._read, rows.get_columns(), widths)))
+        if any(self.widths):
+            return join_columns(list(map(self._read, rows.get_columns(), self.widths)))
         if not all(dtype.is_float() for dtype in set(rows.dtypes)):
             rows = rows.cast(float)
         return to_floats(rows.to_numpy(order="c"))
@@ -164,26 +192,23 @@ class _Arrow(Frame):
             widths.append(width)
         return widths
 
-    def read(self, which: slice | Indices, widths: list[int]) -> AnyFloats:
+    def __getitem__(self, which: Which) -> AnyFloats:
         from cure.io.arrow import read_columns
 
         table = self.data.select(self.chosen)
-        batches = (table[which] if isinstance(which, slice) else table).to_batches()
-        if not isinstance(which, slice):  # A table's own `take` would first join all its batches.
+        if isinstance(which, slice):
+            table = table[which]
+        else:  # A table's own `take` would first join all its batches.
+            batches = table.to_batches()
             shares = split_indices(which, [0, *accumulate(map(len, batches))])
-            batches = [batches[number].take(share) for number, share in shares]
-        parts: list[AnyFloats] = []
-        try:
-            for batch in batches:
-                parts.append(read_columns(batch.columns, widths))
-        except BadRowError as error:
-            raise error.at_row(sum(map(len, parts)) + error.row) from None
-        no_rows = np.empty((0, count_features(widths)), np.float32)
-        return parts[0] if len(parts) == 1 else np.concatenate([no_rows, *parts])
+            table = table.from_batches([batches[i].take(own) for i, own in shares], table.schema)
+        return read_columns(table.columns, self.widths)
 
 
-def _as_arrow(cells: Any) -> Frame:
+def _as_arrow(cells: Any, width: int = 0) -> Frame:
     """View a pandas column that Arrow holds."""
     import pyarrow as pa
 
-    return _Arrow(pa.table({"": pa.array(cells.array)}), [cells.name])
+    frame = _Arrow(pa.table({"": pa.array(cells.array)}), [cells.name])
+    frame.widths = [width]
+    return frame

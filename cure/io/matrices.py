@@ -34,7 +34,10 @@ def as_array(data: Any) -> NDArray[Any]:
 def check_matrix(matrix: NDArray[Any], type_name: str) -> None:
     """Refuse an array that is not dense, real and 2-D. No value is read."""
     if hasattr(matrix, "nnz"):
-        raise TypeError("Sparse input is not supported, because means are dense. Use toarray.")
+        raise TypeError(
+            "Sparse input is not supported, because means are dense. Reduce it to about 100 "
+            "columns with sklearn.decomposition.TruncatedSVD first, as docs/recipes.md shows."
+        )
     if matrix.dtype.kind == "c":
         raise ValueError("Complex data not supported: CURE needs real numbers.")
     if matrix.dtype.kind not in "biufO":
@@ -101,7 +104,7 @@ def stack_vectors(cells: NDArray[np.object_], width: int) -> AnyFloats:
     for row, cell in enumerate(vectors):
         if not isinstance(cell, _VECTORS):
             if not _is_null(cell):
-                raise BadRowError(row, f"has {cell!r} in place of a vector.")
+                raise BadRowError(row, f"has {cell!r} in place of a vector")
             vectors[row] = missing
         elif len(cell) != width:
             raise ragged(row, len(cell), width)

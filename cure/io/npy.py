@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from cure.io.columns import explain_value
 from cure.io.matrices import check_matrix, to_floats
-from cure.io.table_file import FileBlock, Job, TableFile, count_block_rows
-from cure.space.rows import AnyFloats
+from cure.io.table_file import Job, TableFile, count_block_rows
+from cure.space.rows import AnyFloats, Rows
 from cure.support.types import Indices
 
 _JOBS_TO_TAKE = 64  # Each row may wait for the disk, and Ctrl-C waits for a job.
@@ -47,7 +47,7 @@ class NpyFile(TableFile):
 
     def _jobs_to_take(self, indices: Indices) -> Iterator[Job]:
         for share in np.array_split(indices, min(_JOBS_TO_TAKE, 1 + len(indices) // _JOBS_TO_TAKE)):
-            yield partial(lambda share: FileBlock(self._pick_features(self._read(share))), share)
+            yield partial(lambda share: Rows(self._pick_features(self._read(share))), share)
 
     def _read(self, which: slice | Indices) -> NDArray[Any]:
         """Return a view of the memory map, or a copy where a view would do harm.
@@ -64,14 +64,14 @@ class NpyFile(TableFile):
         is_all = self.chosen == list(range(self.n_columns))
         return to_floats(block if is_all else block.take(self.chosen, axis=1))
 
-    def _read_block(self, which: slice, weights: int | None, kept: list[int]) -> FileBlock:
+    def _read_block(self, which: slice, weights: int | None, kept: list[int]) -> Rows:
         block = self._read(which)
         rows = self._pick_features(block)
         if cell := self.find_bad_cell(rows):
             place = f"Row {which.start + cell[0]}, column {self.chosen[cell[1]]}"
             raise ValueError(f"{place}: {rows[cell]} {explain_value(rows[cell])}")
         row_weights = None if weights is None else to_floats(block[:, weights])
-        return FileBlock(rows, row_weights, _to_batch(block, kept) if kept else None)
+        return Rows(rows, weights=row_weights, kept=_to_batch(block, kept) if kept else None)
 
 
 def _to_batch(block: NDArray[Any], columns: list[int]) -> Any:

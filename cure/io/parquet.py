@@ -15,15 +15,13 @@ from cure.io.columns import explain_value
 from cure.io.matrices import join_columns
 from cure.io.table_file import (
     CHOOSE_COLUMNS,
-    FileBlock,
     Job,
     TableFile,
     count_block_rows,
     find_unnamed_index,
 )
 from cure.sample.blocks import split_indices
-from cure.space.metrics import BadRowError
-from cure.space.rows import AnyFloats
+from cure.space.rows import AnyFloats, Rows
 from cure.support.types import Indices, Names
 
 _BUFFER_BYTES = 1 << 16
@@ -102,7 +100,7 @@ class ParquetFile(TableFile):
         for group, share in split_indices(indices, starts):
             yield partial(self._take, metadata, group, starts[group], share)
 
-    def _take(self, metadata: pq.FileMetaData, group: int, start: int, share: Indices) -> FileBlock:
+    def _take(self, metadata: pq.FileMetaData, group: int, start: int, share: Indices) -> Rows:
         parts = []
         n_rows = min(_ROWS_IN_CACHE, self._count_batch_rows(self.chosen))
         for first_row, batch in self._read_batches(self.chosen, n_rows, metadata, [group]):
@@ -112,7 +110,7 @@ class ParquetFile(TableFile):
             parts.append(self._read_features(batch, start + first_row, which))
             if high == len(share):
                 break
-        return FileBlock(np.concatenate(parts))
+        return Rows(np.concatenate(parts))
 
     def _open(self, metadata: pq.FileMetaData | None = None) -> pq.ParquetFile:
         options = {"buffer_size": _BUFFER_BYTES, "pre_buffer": False}
@@ -148,20 +146,19 @@ class ParquetFile(TableFile):
                 yield first_row, batch
                 first_row += len(batch)
 
-    def _read_column(self, batch: pa.RecordBatch, column: int, width: int = 0) -> AnyFloats:
+    def _read_column(
+        self, batch: pa.RecordBatch, first_row: int, column: int, width: int = 0
+    ) -> AnyFloats:
         cells = batch[self.names[column]]
         if self._contents[column] is Content.TEXT:
             return parse_numbers(cells, Notation(), allows_booleans=True)
-        return read_column(cells, width)
+        return read_column(cells, width, first_row)
 
     def _read_features(
         self, batch: pa.RecordBatch, first_row: int, which: slice | Indices = slice(None)
     ) -> AnyFloats:
-        try:
-            columns = map(partial(self._read_column, batch), self.chosen, self.widths)
-            return join_columns([values[which] for values in columns])
-        except BadRowError as error:
-            raise error.at_row(first_row + error.row) from None
+        columns = map(partial(self._read_column, batch, first_row), self.chosen, self.widths)
+        return join_columns([values[which] for values in columns])
 
     def _convert(
         self,
@@ -170,7 +167,7 @@ class ParquetFile(TableFile):
         watched: list[int],
         weights: int | None,
         kept: list[int],
-    ) -> FileBlock:
+    ) -> Rows:
         def fault(row: int, column: int, complaint: str) -> ValueError:
             value = batch[self.names[column]][row].as_py()
             shown = "null" if value is None else repr(value)
@@ -186,10 +183,10 @@ class ParquetFile(TableFile):
             if len(found := find_matches(batch[self.names[column]], FIGURE)):
                 advice = f"To use the column or leave it out, {CHOOSE_COLUMNS}."
                 raise fault(found[0], column, f"is a number stored as text. {advice}")
-        return FileBlock(
+        return Rows(
             rows,
-            None if weights is None else self._read_column(batch, weights),
-            batch.select([self.names[column] for column in kept]) if kept else None,
+            weights=None if weights is None else self._read_column(batch, first_row, weights),
+            kept=batch.select([self.names[column] for column in kept]) if kept else None,
         )
 
 

@@ -7,7 +7,8 @@ from itertools import count
 
 import numpy as np
 
-from cure.io.table_file import FileBlock, Job, TableFile, count_block_rows
+from cure.io.table_file import Job, TableFile, count_block_rows
+from cure.space.rows import Rows
 from cure.support.threads import Pool, in_order
 
 _MOST_THREADS = 4  # Each holds a block, and one thread that reads the file cannot feed more.
@@ -19,16 +20,16 @@ def read_blocks(
     *,
     with_weights: bool = False,
     with_kept: bool = False,
-) -> Generator[FileBlock, None, None]:
+) -> Generator[Rows, None, None]:
     """Yield the rows of the files in blocks, none empty. Close it to end the threads early."""
     jobs = (job for file in files for job in file.jobs(with_weights, with_kept))
     with closing(run_ahead(jobs, n_threads)) as blocks:
-        yield from _join_small(block for block in blocks if len(block.rows))
+        yield from _join_small(block for block in blocks if len(block))
     for file in files:
         file.finish_pass()
 
 
-def run_ahead(jobs: Generator[Job, None, None], n_threads: int) -> Generator[FileBlock, None, None]:
+def run_ahead(jobs: Generator[Job, None, None], n_threads: int) -> Generator[Rows, None, None]:
     """Yield the jobs' blocks in order. Making a job reads the file, so it has its own thread."""
     n_threads = min(n_threads, _MOST_THREADS)
     with closing(jobs), Pool(n_threads) as workers, Pool(1) as reader:
@@ -43,28 +44,29 @@ def run_ahead(jobs: Generator[Job, None, None], n_threads: int) -> Generator[Fil
             yield block
 
 
-def _finish(next_job: Callable[[], Job | None]) -> FileBlock | None:
+def _finish(next_job: Callable[[], Job | None]) -> Rows | None:
     job = next_job()
     return job() if job else None
 
 
-def _join_small(blocks: Iterable[FileBlock]) -> Iterator[FileBlock]:
+def _join_small(blocks: Iterable[Rows]) -> Iterator[Rows]:
     """Labelling has a cost for each block, which chunks of text and small files would multiply."""
-    held: list[FileBlock] = []
+    held: list[Rows] = []
     n_rows = 0
     for block in blocks:
         held.append(block)
-        n_rows += len(block.rows)
+        n_rows += len(block)
         # Kept columns may be of any size, so they are never gathered.
-        if block.kept is not None or n_rows >= count_block_rows(block.rows.shape[1]) // 2:
+        if block.kept is not None or n_rows >= count_block_rows(block.n_features) // 2:
             yield _join(held)
             held, n_rows = [], 0
     if held:
         yield _join(held)
 
 
-def _join(blocks: list[FileBlock]) -> FileBlock:
+def _join(blocks: list[Rows]) -> Rows:
     if len(blocks) == 1:
         return blocks[0]
-    rows, weights, _ = zip(*blocks, strict=True)
-    return FileBlock(np.concatenate(rows), None if weights[0] is None else np.concatenate(weights))
+    rows = np.concatenate([block.read_floats() for block in blocks])
+    weights = [block.weights for block in blocks if block.weights is not None]
+    return Rows(rows, weights=np.concatenate(weights) if weights else None)

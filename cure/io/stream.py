@@ -1,12 +1,13 @@
 """Rows that arrive once, as a user's own blocks."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
-from cure.io.arrays import ArrayRows
-from cure.sample.blocks import Block
+from cure.io.arrays import open_rows
 from cure.sample.reservoir import sample_uniformly
+from cure.space.rows import Rows
 from cure.support.types import Floats
 from cure.support.validation import RandomState, check_integer, seed_from
 
@@ -30,10 +31,10 @@ def reservoir_sample(
         In their original order.
     """
     size, seed = check_integer("size", size, 1), seed_from(random_state)
-    return sample_uniformly(_number_rows(map(ArrayRows, blocks)), size, seed).rows
+    return sample_uniformly(_number_rows(map(open_rows, blocks)), size, seed).rows
 
 
-def _number_rows(blocks: Iterable[ArrayRows]) -> Iterator[Block]:
+def _number_rows(blocks: Iterable[Rows]) -> Iterator[Rows]:
     start, n_features, names = 0, None, None
     for block in filter(len, blocks):
         if n_features not in (None, block.n_features):
@@ -44,6 +45,6 @@ def _number_rows(blocks: Iterable[ArrayRows]) -> Iterator[Block]:
             raise ValueError(
                 f"The block at row {start} has the columns {block.feature_names}, not {names}."
             )
-        yield Block(block, start)
+        yield replace(block, first_row=start)
         start, n_features = start + len(block), block.n_features
         names = names or block.feature_names

@@ -1,5 +1,6 @@
 """The public description of files to read, and opening them as one table."""
 
+import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral
@@ -36,6 +37,8 @@ class Table:
         Whether a text file has a line of names. Needed only where "auto" reports a doubt.
     decimal : {"auto", ".", ","}, default "auto"
         A text file's decimal mark. If it is given, the other mark may set off thousands.
+    encoding : str, default "utf-8"
+        A text file's encoding, such as "cp1252" or "utf-16". It is never guessed.
     """
 
     def __init__(
@@ -47,6 +50,7 @@ class Table:
         weights: str | int | None = None,
         header: bool | Literal["auto"] = "auto",
         decimal: str = "auto",
+        encoding: str = "utf-8",
     ) -> None:
         # Numbers are refused because pandas' header=0 means the opposite of False.
         if header != "auto" and not isinstance(header, bool):
@@ -64,6 +68,11 @@ class Table:
         self.weights = weights
         self.header = header
         self.decimal = check_choice("decimal", decimal, ("auto", ".", ","))
+        try:
+            "".encode(encoding)  # Also refuses codecs that are not for text, such as hex.
+        except (LookupError, TypeError):
+            raise ValueError(f"encoding must name a text encoding, not {encoding!r}.") from None
+        self.encoding = codecs.lookup(encoding).name
 
     def __repr__(self) -> str:
         path = self.patterns[0] if len(self.patterns) == 1 else self.patterns
@@ -75,7 +84,7 @@ class Table:
 
     def __iter__(self) -> Iterator[Floats]:
         for block in read_blocks(self.open()):
-            yield np.require(block.rows, np.float64, "W")
+            yield np.require(block.read(), requirements="W")
 
     def find_paths(self) -> list[str]:
         """Return the files, in the order of reading."""
@@ -106,9 +115,10 @@ class Table:
             from cure.io.parquet import ParquetFile
         if suffix in PARQUET_SUFFIXES:
             return ParquetFile(path, partition)
-        check_is_text(path)
+        check_is_text(path, self.encoding)
         header = None if self.header == "auto" else self.header
-        return TextFile(path, header, None if self.decimal == "auto" else self.decimal)
+        decimal = None if self.decimal == "auto" else self.decimal
+        return TextFile(path, header, decimal, self.encoding)
 
     def _assign_roles(self, file: TableFile, wanted: Names | None) -> None:
         def locate(columns: list[str | int]) -> list[int]:

@@ -11,12 +11,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from cure.io.columns import count_features, list_names, name_features
-from cure.space.rows import AnyFloats
+from cure.space.rows import AnyFloats, Rows
 from cure.support.types import Indices, Names
 
 BLOCK_VALUES = 1 << 21  # Labelling is fastest on about a million rows of two columns.
@@ -25,13 +25,7 @@ CHOOSE_COLUMNS = "choose the columns with columns=[...] (--columns) or exclude=[
 _is_index_name = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__").fullmatch
 
 
-class FileBlock(NamedTuple):
-    rows: AnyFloats
-    weights: AnyFloats | None = None
-    kept: Any = None  # An Arrow batch of the kept columns, as the file has them.
-
-
-Job: TypeAlias = Callable[[], FileBlock]  # The share of reading a block that any thread can do.
+Job: TypeAlias = Callable[[], Rows]  # The share of reading a block that any thread can do.
 
 
 class TableFile(ABC):
@@ -40,6 +34,7 @@ class TableFile(ABC):
     n_rows: int | None = None  # If it is known without reading them.
     names: Names | None = None
     n_columns: int  # Numeric or not.
+    n_empty_rows = 0  # Those that the last pass left out.
 
     def __init__(self, path: str) -> None:
         self.path, self._stamp = path, _stamp(path)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -47,35 +47,34 @@ class Labeler:
         clusters = np.split(self.points[np.argsort(self.labels)], ends)[1:-1]  # Leaves out -1.
         return [choose_search(points, self.transform.p) for points in clusters]
 
-    def label(self, rows: Rows, execution: Execution, first_row: int = 0) -> Labels:
-        """Label the rows. Errors count them from `first_row`."""
+    def label(self, rows: Rows, execution: Execution) -> Labels:
         labels = np.empty(len(rows), np.int32)
         search, labeling, transform = self._search, self._labeling, self.transform
         grid = self._survey(search, rows) if isinstance(search, _core.KdTree) else None
 
         def label_piece(piece: slice) -> None:
-            start, found = first_row + piece.start, labels[piece]
+            found = labels[piece]
             if isinstance(search, _core.KdTree):
-                embedded = transform.embed(rows.read(piece), start)
+                embedded = rows.apply(transform.embed, piece)
                 count = search.label(labeling, embedded, found, grid)
             elif transform.divisors is None:  # A scan needs no float64 copy, even for cosine.
                 is_cosine = isinstance(transform.metric, Cosine)
                 count = search.label(labeling, rows.read_floats(piece), found, is_cosine)
             else:
-                count = search.label(labeling, transform.embed(rows.read(piece), start), found)
+                count = search.label(labeling, rows.apply(transform.embed, piece), found)
             if count < len(found):
-                transform.metric.reject(rows.read(piece), count, start)
+                rows.apply(partial(transform.metric.reject, row=count), piece)
 
         _for_each_piece("labelling", label_piece, rows, execution)
         return labels
 
-    def measure(self, rows: Rows, execution: Execution, first_row: int = 0) -> Floats:
+    def measure(self, rows: Rows, execution: Execution) -> Floats:
         """Return each row's distance to the nearest point of each label, in the user's units."""
         searches = self._search_by_cluster
         distances = np.empty((len(rows), len(searches)))
 
         def measure_piece(piece: slice) -> None:
-            queries = self.transform.to_points(rows.read(piece), first_row + piece.start)
+            queries = rows.apply(self.transform.to_points, piece)
             for label, search in enumerate(searches):
                 gaps = query(search, queries).gaps[:, 0]
                 distances[piece, label] = self.transform.to_distances(gaps)

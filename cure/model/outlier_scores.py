@@ -52,12 +52,12 @@ class OutlierScorer:
         arrays = spacing.coordinates, reaches, own_scores
         return cls(points.transform, *(array[is_anchor] for array in arrays))
 
-    def score(self, rows: Rows, execution: Execution, first_row: int = 0) -> Floats:
-        """Lower is more unusual. Errors count the rows from `first_row`."""
+    def score(self, rows: Rows, execution: Execution) -> Floats:
+        """Lower is more unusual."""
         scores, index = np.empty(len(rows)), self._index
 
         def score_piece(piece: slice) -> None:
-            queries = self.transform.to_points(rows.read(piece), first_row + piece.start)
+            queries = rows.apply(self.transform.to_points, piece)
             nearest, distances = query_nearest(index, self.transform.p, queries)
             with np.errstate(over="ignore", under="ignore"):
                 ratios = distances / self.reaches[nearest]
@@ -66,9 +66,9 @@ class OutlierScorer:
         execution.map(score_piece, rows.pieces(execution.count_shares(len(rows) * rows.n_features)))
         return scores
 
-    def marks(self, rows: Rows, execution: Execution, first_row: int = 0) -> Mask:
+    def marks(self, rows: Rows, execution: Execution) -> Mask:
         """Say where `score` is under -1. In few dimensions most rows need no search for that."""
-        return self._labeler.label(rows, execution, first_row) < 0
+        return self._labeler.label(rows, execution) < 0
 
     def __reduce__(self) -> tuple[type["OutlierScorer"], tuple[object, ...]]:
         return OutlierScorer, tuple(getattr(self, field.name) for field in fields(self))

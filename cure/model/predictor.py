@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from cure.model.labeling import Labeler
 from cure.model.outlier_scores import OutlierScorer
-from cure.space.metrics import BadRowError
-from cure.space.rows import FloatRows, Rows, RowTask
+from cure.space.rows import Rows, RowTask
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Labels
 
@@ -22,22 +21,22 @@ class Predictor:
     scorer: OutlierScorer | None  # With mark_outliers, unless a threshold does the marking.
     skips_missing: bool
 
-    def label(self, rows: Rows, execution: Execution = SERIAL, first_row: int = 0) -> Labels:
-        return self._run(self._label, np.full(1, -1, np.int32), rows, execution, first_row)
+    def label(self, rows: Rows, execution: Execution = SERIAL) -> Labels:
+        return self._run(self._label, np.full(1, -1, np.int32), rows, execution)
 
-    def score(self, rows: Rows, execution: Execution, first_row: int) -> Floats:
+    def score(self, rows: Rows, execution: Execution) -> Floats:
         scorer = self.scorer or self._score_by_threshold()
-        return self._run(scorer.score, np.full(1, np.nan), rows, execution, first_row)
+        return self._run(scorer.score, np.full(1, np.nan), rows, execution)
 
-    def measure(self, rows: Rows, execution: Execution, first_row: int) -> Floats:
+    def measure(self, rows: Rows, execution: Execution) -> Floats:
         """Give each row's distance to each cluster's nearest representative."""
         unknown = np.full((1, self.labeler.labels.max() + 1), np.nan)
-        return self._run(self.labeler.measure, unknown, rows, execution, first_row)
+        return self._run(self.labeler.measure, unknown, rows, execution)
 
-    def _label(self, rows: Rows, execution: Execution, first_row: int) -> Labels:
-        labels = self.labeler.label(rows, execution, first_row)
+    def _label(self, rows: Rows, execution: Execution) -> Labels:
+        labels = self.labeler.label(rows, execution)
         if self.scorer:
-            labels[self.scorer.marks(rows, execution, first_row)] = -1
+            labels[self.scorer.marks(rows, execution)] = -1
         return labels
 
     def _score_by_threshold(self) -> OutlierScorer:
@@ -48,23 +47,17 @@ class Predictor:
         return OutlierScorer(labeler.transform, labeler.points, reaches, own_scores)
 
     def _run(
-        self, task: RowTask, skipped: NDArray[Any], rows: Rows, execution: Execution, first_row: int
+        self, task: RowTask, skipped: NDArray[Any], rows: Rows, execution: Execution
     ) -> NDArray[Any]:
         """Run the task. If rows with a missing cell are skipped, they get the one row `skipped`."""
         if not self.skips_missing:
-            return task(rows, execution, first_row)
+            return task(rows, execution)
         results = skipped.repeat(len(rows), axis=0)
 
         def run_piece(piece: slice) -> None:
-            values = rows.read(piece)
-            is_complete = np.ones(len(values), bool)
-            is_complete[np.flatnonzero(np.isnan(values)) // rows.n_features] = False
-            try:
-                found = task(FloatRows(values.compress(is_complete, axis=0)), SERIAL, 0)
-            except BadRowError as error:
-                row = first_row + piece.start + int(np.flatnonzero(is_complete)[error.row])
-                raise error.at_row(row) from None
-            results[piece][is_complete] = found
+            block = rows.cut(piece)
+            is_complete = self.labeler.transform.metric.find_complete(block.read_floats())
+            results[piece][is_complete] = task(block.select(is_complete), SERIAL)
 
         execution.map(run_piece, rows.pieces())
         return results

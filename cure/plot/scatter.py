@@ -12,7 +12,6 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import Formatter
 
 from cure import pipeline
-from cure.io.arrays import ArrayRows
 from cure.model.fitted import Model
 from cure.plot.style import (
     GREY,
@@ -26,7 +25,8 @@ from cure.plot.style import (
     new_axes,
 )
 from cure.plot.views import View, choose_view
-from cure.space.metrics import BadRowError, Cosine
+from cure.space.metrics import Cosine
+from cure.space.rows import Rows
 from cure.support.execution import SERIAL
 from cure.support.types import Floats, Labels
 
@@ -90,10 +90,7 @@ def _label_some_rows(model: Model, X: Any) -> tuple[Floats, Labels, str]:
     """Return rows to draw, their labels, and how many of the data they are, in words."""
     source, transform = pipeline.open_for(model, X), model.transform
     sample = source.sample(min(_MOST_ROWS, 1 + _MOST_VALUES // source.n_features), 0, SERIAL)
-    try:
-        labels = model.predictor.label(ArrayRows(sample.rows))
-    except BadRowError as error:
-        raise error.at_row(int(sample.indices[error.row])) from None
+    labels = model.predictor.label(Rows(sample.rows, offsets=sample.indices))
     is_complete = ~np.isnan(sample.rows).any(axis=1)
     if not is_complete.any():
         raise ValueError("There is nothing to draw: every row has a missing cell.")

@@ -1,16 +1,18 @@
-"""What a sampler takes and gives: blocks of rows, and a sample of them.
+"""Which rows of a block a sampler may use, how they are counted, and what a sample is.
 
 A row is usable unless its weight is zero, or it has a missing cell and such rows are skipped.
 """
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from cure.space.rows import AnyFloats, Rows
+from cure.space.metrics import BadRowError, Metric
+from cure.space.rows import Rows
 from cure.support.types import Floats, Indices
 
 _EXACT_TERMS = 1 << 25  # So many halves of a float64 add up with no rounding.
@@ -31,6 +33,11 @@ class Census(NamedTuple):
     weight: Fraction = Fraction()  # Exact, so that it does not depend on where blocks end.
 
     @classmethod
+    def of(cls, usable: Rows) -> Self:
+        weight = Fraction(len(usable)) if usable.weights is None else _add_exactly(usable.weights)
+        return cls(len(usable) + usable.n_dropped, len(usable), weight)
+
+    @classmethod
     def add_up(cls, parts: Iterable[Self]) -> Self:
         n_rows, n_usable, weights = zip(*parts, strict=True)
         return cls(sum(n_rows), sum(n_usable), sum(weights, Fraction()))
@@ -42,49 +49,19 @@ class Census(NamedTuple):
         return int(self.weight) if self.weight == self.n_usable else float(self.weight)
 
 
-class Block(NamedTuple):
-    """Some consecutive rows of a source."""
-
-    rows: Rows
-    first_row: int
-    usable: Indices | None = None  # Positions in `rows`. None stands for all.
-    weights: Floats | None = None  # Of the usable rows.
-
-    @classmethod
-    def checked(cls, rows: Rows, first_row: int, weights: Floats | None, skips: bool) -> Self:
-        """Find the usable rows. Where missing cells are skipped, a missing weight counts as 0."""
-        if weights is None and not skips:
-            return cls(rows, first_row)
-        is_usable = np.ones(len(rows), bool) if weights is None else weights > 0
-        if weights is not None:
-            is_bad = (weights < 0) | (np.isinf(weights) if skips else ~np.isfinite(weights))
-            if is_bad.any():
-                raise ValueError(
-                    f"Row {first_row + is_bad.argmax()} has the weight {weights[is_bad][0]}, "
-                    "but weights must be finite and not negative."
-                )
-        if skips:
-            missing_cells = np.flatnonzero(np.isnan(rows.read_floats(slice(None))))
-            is_usable[missing_cells // rows.n_features] = False
-        if is_usable.all():
-            return cls(rows, first_row, None, weights)
-        usable = np.flatnonzero(is_usable)
-        return cls(rows, first_row, usable, None if weights is None else weights[usable])
-
-    @property
-    def n_usable(self) -> int:
-        return len(self.rows if self.usable is None else self.usable)
-
-    def locate(self, ranks: Indices) -> Indices:
-        """Return the source's indices of some usable rows, given by their order among those."""
-        return self.first_row + (ranks if self.usable is None else self.usable[ranks])
-
-    def read(self, indices: Indices) -> AnyFloats:
-        return self.rows.read_floats(indices - self.first_row)
-
-    def take_census(self) -> Census:
-        weight = Fraction(self.n_usable) if self.weights is None else _add_exactly(self.weights)
-        return Census(len(self.rows), self.n_usable, weight)
+def select_usable(block: Rows, skips_missing: bool, metric: Metric) -> Rows:
+    """Where missing cells are skipped, a missing weight counts as 0."""
+    if block.weights is None:
+        return block.select(metric.find_complete(block.read_floats())) if skips_missing else block
+    weights = block.weights.astype(np.float64, copy=False)
+    is_bad = (weights < 0) | (np.isinf(weights) if skips_missing else ~np.isfinite(weights))
+    if is_bad.any():
+        fault = f"has the weight {weights[is_bad][0]}, but weights must be finite and not negative"
+        raise BadRowError(block.first_row + int(is_bad.argmax()), fault)
+    is_usable = weights > 0
+    if skips_missing:
+        is_usable &= metric.find_complete(block.read_floats())
+    return replace(block, weights=weights).select(is_usable)
 
 
 def split_indices(indices: Indices, starts: Sequence[int]) -> Iterator[tuple[int, Indices]]:

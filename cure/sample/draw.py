@@ -8,13 +8,13 @@ from functools import cache, partial
 import numpy as np
 
 from cure import _core
-from cure.sample.blocks import Block, Census, Sample
+from cure.sample.blocks import Census, Sample
 from cure.sample.chernoff import chernoff_sample_size, expected_count_for, sure_count_from
 from cure.sample.source import Source
 from cure.settings import Settings
-from cure.space.metrics import BadRowError, Metric
+from cure.space.metrics import Metric
 from cure.space.points import MAX_ROWS, Points, check_tree_size
-from cure.space.rows import warn_of_distances
+from cure.space.rows import Rows, warn_of_distances
 from cure.support.execution import Execution
 from cure.support.machine import measure_free_memory
 from cure.support.types import Floats, Indices
@@ -127,17 +127,9 @@ def _name_first_bad_row(source: Source, metric: Metric) -> None:
         raise error from None
 
 
-def _check_block(metric: Metric, block: Block) -> None:
+def _check_block(metric: Metric, block: Rows) -> None:
     """Return nothing, so that a Dask worker sends no points back."""
-    _embed_usable(metric, block)
-
-
-def _embed_usable(metric: Metric, block: Block) -> Floats:
-    rows = block.rows.read(slice(None) if block.usable is None else block.usable)
-    try:
-        return metric.check(rows)
-    except BadRowError as error:
-        raise error.at_row(int(block.locate(np.array(error.row)))) from None
+    block.apply(metric.check)
 
 
 def _add_rare_rows(sample: Sample, source: Source, metric: Metric, count: int) -> Sample:
@@ -171,6 +163,6 @@ def _first_distinct(points: Floats, count: int) -> Indices:
     return firsts[:count].astype(np.int64)
 
 
-def _read_first_distinct(metric: Metric, count: int, block: Block) -> tuple[Indices, Floats]:
-    indices = block.locate(_first_distinct(_embed_usable(metric, block), count))
-    return indices, block.rows.read(indices - block.first_row)
+def _read_first_distinct(metric: Metric, count: int, block: Rows) -> tuple[Indices, Floats]:
+    firsts = _first_distinct(block.apply(metric.check), count)
+    return block.locate(firsts), block.read(firsts)

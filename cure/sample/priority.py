@@ -11,8 +11,8 @@ from typing import NamedTuple, Self, cast
 
 import numpy as np
 
-from cure.sample.blocks import Block, Census, Sample
-from cure.space.rows import AnyFloats
+from cure.sample.blocks import Census, Sample
+from cure.space.rows import AnyFloats, Rows
 from cure.support.types import Floats, Indices
 
 _HEAVIEST = 2.0**500  # In rows. It keeps sums finite.
@@ -28,16 +28,18 @@ class Candidates(NamedTuple):
     rows: AnyFloats  # With no columns, if they are to be fetched later.
 
     @classmethod
-    def of_block(cls, size: int, seed: int, block: Block, limit: float = math.inf) -> Self:
+    def of_block(
+        cls, size: int, seed: int, block: Rows, limit: float = math.inf, with_rows: bool = False
+    ) -> Self:
         weights = cast(Floats, block.weights)
         generator = np.random.Generator(np.random.PCG64(seed).advance(block.first_row))
-        uniform = generator.random(len(block.rows))
+        uniform = generator.random(len(block) + block.n_dropped)
         with np.errstate(over="ignore", under="ignore"):
-            keys = (uniform if block.usable is None else uniform[block.usable]) / weights
+            keys = (uniform if block.offsets is None else uniform[block.offsets]) / weights
         ranks = np.flatnonzero(keys <= limit)
         ranks = ranks[_find_lowest(keys[ranks], size + 1)]
-        no_rows = np.empty((len(ranks), 0), np.float32)
-        return cls(block.take_census(), block.locate(ranks), keys[ranks], weights[ranks], no_rows)
+        rows = block.read_floats(ranks) if with_rows else np.empty((len(ranks), 0), np.float32)
+        return cls(Census.of(block), block.locate(ranks), keys[ranks], weights[ranks], rows)
 
     @classmethod
     def join(cls, parts: list[Self], count: int) -> Self:
@@ -46,19 +48,16 @@ class Candidates(NamedTuple):
         return cls(Census.add_up(censuses), *(np.concatenate(each)[best] for each in columns))
 
 
-def sample_by_weight(blocks: Iterable[Block], size: int, seed: int) -> Sample:
+def sample_by_weight(blocks: Iterable[Rows], size: int, seed: int) -> Sample:
     """Draw `size` rows in one pass, reading only those that may stay."""
     limit = math.inf
-
-    def nominate(block: Block) -> Candidates:
-        found = Candidates.of_block(size, seed, block, limit)
-        return found._replace(rows=block.read(found.indices))
 
     def lower_limit(key: float) -> None:
         nonlocal limit
         limit = key
 
-    return choose_sample(map(nominate, blocks), size, lower_limit)
+    parts = (Candidates.of_block(size, seed, block, limit, with_rows=True) for block in blocks)
+    return choose_sample(parts, size, lower_limit)
 
 
 def choose_sample(

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cure.sample.blocks import Block, Sample
+from cure.sample.blocks import Sample
+from cure.space.rows import Rows
 from cure.support.types import Indices
 
 
@@ -16,24 +17,25 @@ def sample_indices(n_rows: int, size: int, seed: int) -> Indices:
     return np.sort(indices)
 
 
-def sample_uniformly(blocks: Iterable[Block], size: int, seed: int) -> Sample:
+def sample_uniformly(blocks: Iterable[Rows], size: int, seed: int) -> Sample:
     """Draw `size` usable rows in one pass, reading only those that enter the reservoir."""
     first_indices, first_rows = [], []  # Until there are enough to fill the reservoir.
     reservoir, n_rows, n_usable = None, 0, 0
     for block in blocks:
-        first_rank, n_usable = n_usable, n_usable + block.n_usable
-        n_rows += len(block.rows)
+        first_rank, n_usable = n_usable, n_usable + len(block)
+        n_rows += len(block) + block.n_dropped
         if reservoir is None:
-            first_indices.append(block.locate(np.arange(min(n_usable, size) - first_rank)))
-            first_rows.append(block.read(first_indices[-1]))
+            firsts = np.arange(min(n_usable, size) - first_rank)
+            first_indices.append(block.locate(firsts))
+            first_rows.append(block.read_floats(firsts))
             if n_usable <= size:
                 continue
             reservoir = _Reservoir(np.arange(size), seed)
             indices, rows = np.concatenate(first_indices), np.concatenate(first_rows, dtype=float)
             first_rows.clear()
         slots = reservoir.advance_to(n_usable)
-        indices[slots] = block.locate(reservoir.indices[slots] - first_rank)
-        rows[slots] = block.read(indices[slots])
+        entering = reservoir.indices[slots] - first_rank
+        indices[slots], rows[slots] = block.locate(entering), block.read_floats(entering)
     if not n_rows:
         raise ValueError("There are no rows to sample.")
     if reservoir is None:

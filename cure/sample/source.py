@@ -1,22 +1,21 @@
 """What the pipeline asks of data, wherever it lives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from fractions import Fraction
-from functools import cached_property
-from typing import Any, TypeVar
+from functools import cached_property, partial
+from typing import Any
 
 from numpy.typing import NDArray
 
-from cure.sample.blocks import Block, Census, Sample
+from cure.sample.blocks import Census, Sample, select_usable
 from cure.sample.priority import sample_by_weight
 from cure.sample.reservoir import sample_indices, sample_uniformly
-from cure.space.rows import RowTask
+from cure.space.metrics import Metric
+from cure.space.rows import Result, Rows, RowTask
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Indices, Names
-
-Result = TypeVar("Result")
 
 
 class Source(ABC):
@@ -25,12 +24,18 @@ class Source(ABC):
     skips_missing: bool
     is_weighted: bool
     is_in_memory: bool = False
+    metric = Metric("euclidean", 2)  # It says which rows count as missing. The pipeline sets it.
+
+    @property
+    def column_numbers(self) -> Sequence[int]:
+        """Each feature's position among the data's columns, to call it by if it has no name."""
+        return range(self.n_features)
 
     @abstractmethod
     def scan(
-        self, task: Callable[[Block], Result], execution: Execution = SERIAL, step: str = "reading"
+        self, task: Callable[[Rows], Result], execution: Execution = SERIAL, step: str = "reading"
     ) -> Generator[Result, None, None]:
-        """Yield the task's result for each block, in order. It runs where the rows live."""
+        """Yield the task's result for each block's usable rows. It runs where the rows live."""
 
     @abstractmethod
     def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
@@ -54,7 +59,7 @@ class Source(ABC):
         """Count the rows, which may take a pass over the data."""
         if n_rows := self._n_plain_rows:
             return Census(n_rows, n_rows, Fraction(n_rows))
-        return Census.add_up(self.scan(Block.take_census, execution, "counting"))
+        return Census.add_up(self.scan(Census.of, execution, "counting"))
 
     def sample(self, size: int, seed: int, execution: Execution) -> Sample:
         """Draw `size` usable rows, by weight if they have one, or all if there are no more."""
@@ -67,6 +72,11 @@ class Source(ABC):
     def _sample_by_scanning(self, size: int, seed: int, execution: Execution) -> Sample:
         with closing(self.scan(lambda block: block, execution, "sampling")) as blocks:
             return (sample_by_weight if self.is_weighted else sample_uniformly)(blocks, size, seed)
+
+    @property
+    def _select_usable(self) -> Callable[[Rows], Rows]:
+        """A function that holds no reference to the data, so that it can go to a Dask worker."""
+        return partial(select_usable, skips_missing=self.skips_missing, metric=self.metric)
 
     @cached_property
     def _n_plain_rows(self) -> int | None:

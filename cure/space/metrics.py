@@ -6,31 +6,34 @@ To add one, subclass `Metric` and list it in `METRICS`.
 import math
 import re
 from dataclasses import dataclass
-from typing import ClassVar, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cure import _core
-from cure.support.types import Floats, Names
+from cure.support.types import Floats, Mask, Names
 from cure.support.validation import check_choice, check_number
 
 EARTH_RADIUS = 6371.0088  # The mean, in kilometres.
+SKIP_MISSING = "To give -1 to such rows, fit with missing='skip' (--missing skip)."
 
 _is_longitude = re.compile(r"(?i)(?!.*lat).*(lon|lng)").match
 
 
 class BadRowError(ValueError):
-    """A row with no place in the metric. A caller that knows more of its position can reword it."""
+    """A row that cannot be used, by its position in an array. `Rows` gives it its true number."""
 
-    def __init__(self, row: int, fault: str) -> None:
+    def __init__(
+        self, row: int, fault: str, column: int | str | None = None, advice: str = ""
+    ) -> None:
         super().__init__(row, fault)
-        self.row, self.fault = row, fault
-
-    def at_row(self, row: int) -> "BadRowError":
-        return BadRowError(row, self.fault)
+        self.row, self.fault, self.column, self.advice = row, fault, column, advice
+        self.place = ""  # What the number counts within, if not the whole source.
 
     def __str__(self) -> str:
-        return f"Row {self.row} {self.fault}"
+        column = "" if self.column is None else f", in column {self.column!r}"
+        return f"Row {self.row}{self.place} {self.fault}{column}. {self.advice}".strip()
 
 
 @dataclass(frozen=True)
@@ -43,27 +46,34 @@ class Metric:
     largest_distance: ClassVar[float] = math.inf
     unit: ClassVar[str] = ""  # Of distances, for messages.
 
-    def embed(self, rows: Floats, first_row: int = 0) -> Floats:
+    def embed(self, rows: Floats) -> Floats:
         """Map rows to points. An Lp metric leaves it to the core to notice NaN and infinity."""
         return rows
 
-    def check(self, rows: Floats, first_row: int = 0) -> Floats:
+    def check(self, rows: Floats) -> Floats:
         """Map rows to points, or name the first row that has no place in this metric."""
-        points = self.embed(rows, first_row)
+        points = self.embed(rows)
         if not np.isfinite(points).all():
-            self.reject(rows, int(np.isfinite(points).all(axis=1).argmin()), first_row)
+            self.reject(rows, int(np.isfinite(points).all(axis=1).argmin()))
         return points
 
-    def reject(self, rows: Floats, row: int, first_row: int) -> NoReturn:
+    def reject(self, rows: Floats, row: int) -> NoReturn:
         values = rows[row]
         if np.isfinite(values).all():
-            raise BadRowError(first_row + row, self._fault(values))
+            raise self._explain(row, values)
         column = int(np.isfinite(values).argmin())
-        value = "NaN or a masked value" if np.isnan(values[column]) else "infinity"
-        raise BadRowError(first_row + row, f"contains {value}, in column {column}.")
+        if np.isnan(values[column]):
+            raise BadRowError(row, "contains NaN or a masked value", column, SKIP_MISSING)
+        raise BadRowError(row, "contains infinity", column)
 
-    def _fault(self, values: Floats) -> str:
-        return f"has no {self.name} distance to other rows."
+    def _explain(self, row: int, values: Floats) -> BadRowError:
+        return BadRowError(row, f"has no {self.name} distance to other rows")
+
+    def find_complete(self, rows: NDArray[np.floating[Any]]) -> Mask:
+        """Say which rows missing="skip" keeps."""
+        is_complete = np.ones(len(rows), bool)
+        is_complete[np.flatnonzero(np.isnan(rows)) // rows.shape[1]] = False
+        return is_complete
 
     def project(self, points: Floats) -> Floats:
         """Map points, which may lie inside the sphere, back to rows."""
@@ -89,14 +99,20 @@ class Metric:
 class Cosine(Metric):
     largest_distance, unit = 2, "1 minus the cosine of the angle"
 
-    def embed(self, rows: Floats, first_row: int = 0) -> Floats:
+    def embed(self, rows: Floats) -> Floats:
         points = _core.normalize_rows(rows)
         if len(points) < len(rows):
-            self.reject(rows, len(points), first_row)
+            self.reject(rows, len(points))
         return points
 
-    def _fault(self, values: Floats) -> str:
-        return "is a zero vector, which has no direction and so no cosine distance."
+    def _explain(self, row: int, values: Floats) -> BadRowError:
+        fault = "is a zero vector, which has no direction and so no cosine distance"
+        return BadRowError(row, fault, advice=SKIP_MISSING)
+
+    def find_complete(self, rows: NDArray[np.floating[Any]]) -> Mask:
+        """A zero vector, as an empty document gives, counts as missing."""
+        is_complete: Mask = super().find_complete(rows) & rows.any(axis=1)
+        return is_complete
 
     def project(self, points: Floats) -> Floats:
         lengths = np.linalg.norm(points, axis=1, keepdims=True)
@@ -114,7 +130,7 @@ class Haversine(Metric):
     # Rounding to float32 takes a pole just past pi / 2.
     _LIMITS = (math.pi / 2 + 1e-6, 2 * math.pi + 1e-6)
 
-    def embed(self, rows: Floats, first_row: int = 0) -> Floats:
+    def embed(self, rows: Floats) -> Floats:
         if rows.shape[1] != 2:
             raise ValueError(
                 f"metric={self.name!r} needs 2 columns, latitude and longitude, "
@@ -123,7 +139,7 @@ class Haversine(Metric):
         latitude, longitude = np.multiply(rows.T, self._RADIANS, order="C")
         in_range = (abs(latitude) <= self._LIMITS[0]) & (abs(longitude) <= self._LIMITS[1])
         if not in_range.all():
-            self.reject(rows, int(in_range.argmin()), first_row)
+            self.reject(rows, int(in_range.argmin()))
         radius = np.cos(latitude)
         return np.column_stack(
             [radius * np.cos(longitude), radius * np.sin(longitude), np.sin(latitude)]
@@ -136,11 +152,12 @@ class Haversine(Metric):
                 f"Swap them, as with --columns {names[1]},{names[0]}."
             )
 
-    def _fault(self, values: Floats) -> str:
-        return (
+    def _explain(self, row: int, values: Floats) -> BadRowError:
+        fault = (
             f"has latitude {values[0]:g} and longitude {values[1]:g}, which look like degrees. "
-            "The haversine metric takes radians, latitude first; metric='geographic' takes degrees."
+            "The haversine metric takes radians, latitude first; metric='geographic' takes degrees"
         )
+        return BadRowError(row, fault)
 
     def project(self, points: Floats) -> Floats:
         x, y, z = points.T
@@ -155,11 +172,12 @@ class Geographic(Haversine):
     largest_distance, unit = math.pi * EARTH_RADIUS, "kilometres"
     _RADIANS, _RADIUS = math.pi / 180, EARTH_RADIUS
 
-    def _fault(self, values: Floats) -> str:
-        return (
+    def _explain(self, row: int, values: Floats) -> BadRowError:
+        fault = (
             f"has latitude {values[0]:g} and longitude {values[1]:g}, which is no place on Earth. "
-            "The geographic metric takes degrees, latitude first."
+            "The geographic metric takes degrees, latitude first"
         )
+        return BadRowError(row, fault)
 
 
 # Each name's class and exponent. Minkowski's is the user's `p`.

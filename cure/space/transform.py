@@ -41,16 +41,16 @@ class Transform:
         """The exponent of the Lp distance between points."""
         return self.metric.p
 
-    def embed(self, rows: Floats, first_row: int = 0) -> Floats:
+    def embed(self, rows: Floats) -> Floats:
         """Do all but multiply by `factor`, which the core does as it labels, without a copy.
 
-        It may let NaN and infinity through. Errors count the rows from `first_row`.
+        It may let NaN and infinity through.
         """
-        return self.metric.embed(self._divide(rows), first_row)
+        return self.metric.embed(self._divide(rows))
 
-    def check(self, rows: Floats, first_row: int = 0) -> Floats:
+    def check(self, rows: Floats) -> Floats:
         """Embed rows, or name the first that has no place in the metric."""
-        return self.metric.check(self._divide(rows), first_row)
+        return self.metric.check(self._divide(rows))
 
     def _divide(self, rows: Floats) -> Floats:
         if self.divisors is None:
@@ -58,9 +58,9 @@ class Transform:
         with np.errstate(over="ignore", under="ignore"):
             return rows / self.divisors
 
-    def to_points(self, rows: Floats, first_row: int = 0) -> Floats:
+    def to_points(self, rows: Floats) -> Floats:
         """Map rows to points, or name the first row that has none."""
-        embedded = self.check(rows, first_row)
+        embedded = self.check(rows)
         # As in labelling, a row too remote to measure is pulled in along its direction.
         largest = abs(embedded).max(axis=1, keepdims=True)
         with np.errstate(all="ignore"):

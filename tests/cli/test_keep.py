@@ -90,3 +90,15 @@ def test_files_are_matched_by_name_and_never_lose_a_zero(capfd):
     assert main(["fit", "a.parquet", "b.csv", "-k", "1", "--keep", "id", "-o", "c.parquet"]) == 1
     assert "'id' has type int64 in one file" in capfd.readouterr().err
     assert not Path("c.parquet").exists()
+
+
+def test_the_summary_counts_empty_rows_and_apostrophes(capfd):
+    Path("a.csv").write_text('x,note\n1,=a\n\n,\n2,"b\n\nc"\n# remark\n3,@d\n4,-5.5.\n\n\n')
+    fit("a.csv --columns x --keep note")
+    summary = capfd.readouterr().err
+    assert "got no label: 2." in summary
+    assert "runs them: 2." in summary
+    fit("a.csv --columns x --keep note --missing skip -o b.parquet")
+    summary = capfd.readouterr().err
+    assert "got no label: 1." in summary
+    assert "apostrophe" not in summary

@@ -225,6 +225,24 @@ def test_being_terminated_leaves_no_partial_file(name, fails, monkeypatch):
     signal.signal(number, previous)
 
 
+@posix_only
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_the_process_cleans_up_and_dies_of_the_signal(name):
+    script = (
+        "import signal; from cure.cli import main;"
+        "signal.signal(signal.SIGINT, signal.default_int_handler);"
+        f"main.save = lambda file: signal.raise_signal(signal.{name}); main.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, *FIT.split(), "-o", "a.csv"], check=False)
+    assert done.returncode == -getattr(signal, name)
+    assert os.listdir() == ["points.csv"]
+
+
+def test_columns_with_no_names_go_by_their_positions(run, points):
+    points.assign(a="text", b="more")[["a", "b", "x", "y"]].to_csv("t", header=False, index=False)
+    assert re.search(r"share +column 2 +column 3", run("fit t -k 2")[2])
+
+
 @pytest.mark.parametrize("n_saved", [0, 1, 2])
 def test_no_output_is_replaced_until_all_are_on_the_disk(n_saved, fails, monkeypatch):
     outcomes = [None] * n_saved + [OSError("No space left")]

@@ -86,7 +86,7 @@ def assert_same_results(data, X):
 
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_the_container_changes_nothing_and_is_not_changed(X, name, monkeypatch):
-    monkeypatch.setattr(arrays, "_PIECE_VALUES", 200)
+    monkeypatch.setattr("cure.space.rows._PIECE_VALUES", 200)
     data = CONTAINERS[name](X.copy())
     assert_same_results(data, X)
     assert_array_equal(np.asarray(data).astype(float)[:, :3], X)
@@ -204,7 +204,7 @@ def test_a_square_distance_matrix_draws_a_warning(call, X, recwarn):
 )
 def test_float32_is_not_widened_for_labelling(wrap, X):
     for stored, read in [("f4", "f4"), ("f8", "f8"), ("i4", "f8")]:
-        rows = arrays.ArrayRows(wrap(X.astype(stored))).read_floats(slice(5, 9))
+        rows = arrays.open_rows(wrap(X.astype(stored))).read_floats(slice(5, 9))
         assert_array_equal(rows, X[5:9].astype(read), strict=True)
         assert rows.flags.c_contiguous
 
@@ -263,7 +263,7 @@ def peak_bytes(function, *args, **kwargs):
 
 @pytest.fixture
 def large(rng, monkeypatch):
-    monkeypatch.setattr(arrays, "_PIECE_VALUES", 1 << 15)
+    monkeypatch.setattr("cure.space.rows._PIECE_VALUES", 1 << 15)
     return rng.random((150_000, 32), np.float32)
 
 

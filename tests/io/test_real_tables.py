@@ -19,7 +19,7 @@ Y = np.arange(600) % 3
 @pytest.fixture(autouse=True)
 def small_blocks(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("cure.io.arrays._PIECE_VALUES", 150)
+    monkeypatch.setattr("cure.space.rows._PIECE_VALUES", 150)
     monkeypatch.setattr("cure.io.table_file.BLOCK_VALUES", 128)
     monkeypatch.setattr("cure.io.csv.reader.CHUNK_CHARACTERS", 2000)
     monkeypatch.setattr("cure.io.csv.reader._CHARACTERS_PER_COLUMN", 1)
@@ -93,6 +93,18 @@ def test_the_default_error_names_the_column_and_the_option(name, frame):
     for call in (model.predict, model.fit_predict, estimator(sample_size=None).fit_predict):
         with pytest.raises(ValueError, match=f"column {column}.*missing='skip'"):
             np.asarray(call(data))
+
+
+@every_container
+def test_under_cosine_a_zero_vector_counts_as_missing(name, frame):
+    frame.loc[[0, 500]] = 0.0
+    data = CONTAINERS[name](frame)
+    model = estimator(metric="cosine", missing="skip", sample_size=None).fit(data)
+    assert len(model.sample_indices_) == 598
+    for labels in (model.labels_, model.predict(data)):
+        assert_array_equal(np.flatnonzero(np.asarray(labels) < 0), [0, 500])
+    with pytest.raises(ValueError, match=r"Row 0 is a zero vector.*missing='skip'"):
+        estimator(metric="cosine", sample_size=None).fit(data)
 
 
 @every_container
@@ -212,7 +224,7 @@ def test_other_whole_numbers_are_features(frame, rng):
 @every_container
 @pytest.mark.parametrize("blank", [np.empty(0), np.empty((0, 4))])
 def test_a_task_may_give_any_result(name, blank, frame):
-    def task(rows, execution, first_row):
+    def task(rows, execution):
         values = rows.read(slice(None))
         return values[:, 0] if blank.ndim == 1 else np.tile(values, 2)
 

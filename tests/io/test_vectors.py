@@ -18,7 +18,7 @@ LISTS = pa.list_(pa.float32())
 @pytest.fixture(autouse=True)
 def small_blocks(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("cure.io.arrays._PIECE_VALUES", 100)
+    monkeypatch.setattr("cure.space.rows._PIECE_VALUES", 100)
     monkeypatch.setattr("cure.io.table_file.BLOCK_VALUES", 100)
 
 
@@ -74,7 +74,7 @@ def test_a_column_of_vectors_is_its_numbers(name, X):
     assert_array_equal(model.representatives_, expected.representatives_)
     for labels in (model.labels_, model.predict(data), model.predict(X), expected.predict(data)):
         assert_array_equal(np.asarray(labels), expected.labels_)
-    dtypes = open_source(data).scan(lambda block: block.rows.read_floats(slice(1)).dtype, SERIAL)
+    dtypes = open_source(data).scan(lambda block: block.read_floats(slice(1)).dtype, SERIAL)
     assert set(dtypes) == {np.dtype("f4")}
 
 

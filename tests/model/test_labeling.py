@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from cure.model.labeling import Labeler
 from cure.space.metrics import metric_named
-from cure.space.rows import FloatRows
+from cure.space.rows import Rows
 from cure.space.transform import Transform
 from cure.support.execution import SERIAL
 
@@ -30,9 +30,9 @@ def test_rows_go_by_the_nearest_place(rng, metric, n_places, n_features, dtype, 
     labeler = make_labeler(places, labels, metric, divisors if is_scaled else None)
     distances = cdist(rows / divisors, places / divisors, metric)
 
-    assert_array_equal(labeler.label(FloatRows(rows), SERIAL), labels[distances.argmin(axis=1)])
+    assert_array_equal(labeler.label(Rows(rows), SERIAL), labels[distances.argmin(axis=1)])
     expected = np.column_stack([distances[:, labels == label].min(axis=1) for label in range(3)])
-    assert_allclose(labeler.measure(FloatRows(rows), SERIAL), expected, atol=1e-14)
+    assert_allclose(labeler.measure(Rows(rows), SERIAL), expected, atol=1e-14)
 
 
 @pytest.mark.parametrize("method", [Labeler.label, Labeler.measure])
@@ -50,4 +50,4 @@ def test_the_first_bad_row_is_named(rng, method, n_features, metric, value, faul
     rows = np.ones((99, n_features), np.float32)
     rows[[41, 77]] = value
     with pytest.raises(ValueError, match=f"Row 1041 .*{fault}"):
-        method(labeler, FloatRows(rows), SERIAL, 1000)
+        method(labeler, Rows(rows, 1000), SERIAL)

@@ -4,10 +4,10 @@ from scipy.spatial import KDTree
 
 import cure
 from cure.datasets import make_paper_shapes
-from cure.io.arrays import ArrayRows
 from cure.model.outlier_scores import OutlierScorer
 from cure.space.metrics import metric_named
 from cure.space.points import Points
+from cure.space.rows import Rows
 from cure.support.execution import SERIAL, Execution
 
 
@@ -26,7 +26,7 @@ def fit_scorer(X, labels=0, metric="euclidean", execution=SERIAL):
 
 
 def scores_of(scorer, X, execution=SERIAL):
-    return scorer.score(ArrayRows(np.array(X, float)), execution)
+    return scorer.score(Rows(np.array(X, float)), execution)
 
 
 def share_marked(scorer, X):
@@ -166,7 +166,7 @@ def test_marks_are_the_scores_under_minus_one(rng, metric, n_features):
     scorer, threads = fit_scorer(X[:1000], metric=metric), Execution(3)
     scores = scores_of(scorer, X)
     assert 0 < np.mean(scores < -1) < 0.1
-    assert np.array_equal(scorer.marks(ArrayRows(X), threads), scores < -1)
+    assert np.array_equal(scorer.marks(Rows(X), threads), scores < -1)
     assert np.array_equal(scores_of(fit_scorer(X[:1000], 0, metric, threads), X, threads), scores)
 
 
@@ -182,4 +182,4 @@ def test_a_bad_row_is_named(rng):
     scorer = fit_scorer(X)
     X[7, 1] = np.nan
     with pytest.raises(ValueError, match="Row 1007 contains NaN"):
-        scorer.score(ArrayRows(X), SERIAL, 1000)
+        scorer.score(Rows(X, 1000), SERIAL)

@@ -5,7 +5,6 @@ from numpy.testing import assert_array_equal
 
 import cure
 from cure import CURE
-from cure.io import arrays
 from cure.sample.reservoir import sample_indices
 
 N_ROWS, SAMPLE_SIZE = 20_000, 100
@@ -23,7 +22,7 @@ BAD_VALUES = [
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(arrays, "_PIECE_VALUES", 1000)
+    monkeypatch.setattr("cure.space.rows._PIECE_VALUES", 1000)
 
 
 def sampled(n_clusters, **parameters):

@@ -56,7 +56,7 @@ def test_the_unit_of_weight_does_not_matter(factor, rng):
 
 @pytest.mark.parametrize("n_values", [1, 64, 10_000])
 def test_the_total_is_exact_wherever_blocks_end(n_values, rng, monkeypatch):
-    monkeypatch.setattr("cure.io.arrays._PIECE_VALUES", n_values)
+    monkeypatch.setattr("cure.space.rows._PIECE_VALUES", n_values)
     weights = rng.lognormal(sigma=10, size=500)
     assert draw(weights, 10).total == math.fsum(weights)
 

@@ -148,5 +148,5 @@ def test_haversine_needs_two_columns(call, n_features):
 
 
 def test_a_bad_row_can_be_reported_from_another_process():
-    error = pickle.loads(pickle.dumps(BadRowError(7, "is bad.")))
+    error = pickle.loads(pickle.dumps(BadRowError(7, "is bad")))
     assert (error.row, str(error)) == (7, "Row 7 is bad.")

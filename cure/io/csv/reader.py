@@ -15,7 +15,8 @@ from cure.io.compression import open_text
 from cure.io.csv.header import USE_DECIMAL, USE_HEADER
 from cure.io.csv.layout import find_layout
 from cure.io.csv.splitting import Row
-from cure.io.table_file import CHOOSE_COLUMNS, FileBlock, Job, TableFile, find_unnamed_index
+from cure.io.table_file import CHOOSE_COLUMNS, Job, TableFile, find_unnamed_index
+from cure.space.rows import Rows
 
 CHUNK_CHARACTERS = 1 << 20  # Small enough that Ctrl-C need not wait long for one.
 _CHARACTERS_PER_COLUMN = 2048  # Each column costs a few calls a chunk.
@@ -26,9 +27,10 @@ _SUMMARY = "may mark a summary of other rows. Remove it, or keep it with columns
 
 
 class TextFile(TableFile):
-    def __init__(self, path: str, header: bool | None, decimal: str | None) -> None:
+    def __init__(self, path: str, header: bool | None, decimal: str | None, encoding: str) -> None:
         super().__init__(path)
-        with open_text(path) as file:
+        self._encoding = encoding
+        with open_text(path, encoding) as file:
             layout = find_layout(file, header, decimal)
         self.n_rows = None if layout else 0  # A header alone has no layout.
         if layout:
@@ -41,6 +43,7 @@ class TextFile(TableFile):
     def finish_pass(self) -> None:
         """Refuse a summary row: a word like "mean" that a column has only once, near its end."""
         super().finish_pass()
+        self.n_empty_rows = sum(self._empty_rows.values()) - self._n_closing_blanks
         start = max(self._end - _FOOTER_LINES, (self._layout.first_line + self._end) / 2)
         once = [(r, c) for (c, _), v in self._statistics.items() if len(v) == 1 for r in v.values()]
         if footer := [(row, column) for row, column in once if row and row.line > start]:
@@ -50,19 +53,31 @@ class TextFile(TableFile):
         self._splitter = self._layout.splitter._replace(keeps_empty_rows=self.skips_missing)
         # By column and word, each chunk that has it: the row, or None if there are several.
         self._statistics: dict[tuple[int, str], dict[int, Row | None]] = {}
+        self._empty_rows: dict[int, int] = {}  # How many each chunk has, by its first line.
         size = max(CHUNK_CHARACTERS, _CHARACTERS_PER_COLUMN * self.n_columns)
-        line = self._layout.first_line
-        with open_text(self.path) as file:
+        line = self._end = self._layout.first_line
+        with open_text(self.path, self._encoding) as file:
             for _ in range(line - 1):
                 file.readline()
             while text := self._splitter.read_whole_rows(file, size):
                 n_lines = text.count("\n")
-                yield partial(self._parse, text, range(line, line + n_lines), weights, kept)
+                yield partial(
+                    self._parse_and_count, text, range(line, line + n_lines), weights, kept
+                )
                 line += n_lines
                 if n_filled := len(text.rstrip()):
                     self._end = line - text.count("\n", n_filled)  # The last line with a cell.
+        self._n_closing_blanks = max(0, line - 1 - self._end)
 
-    def _parse(self, text: str, lines: range, weights: int | None, kept: list[int]) -> FileBlock:
+    def _parse_and_count(
+        self, text: str, lines: range, weights: int | None, kept: list[int]
+    ) -> Rows:
+        block = self._parse(text, lines, weights, kept)
+        if len(block) < len(lines):
+            self._empty_rows[lines.start] = self._splitter.count_empty_rows(text)
+        return block
+
+    def _parse(self, text: str, lines: range, weights: int | None, kept: list[int]) -> Rows:
         """Read clean numbers at full speed, and anything else as text, for a closer look."""
         has_comment = "#" in text and "\n#" in f"\n{text}"
         if not has_comment and not (kept and ' "' in text):  # Arrow would not notice these.
@@ -76,7 +91,7 @@ class TextFile(TableFile):
 
     def _convert(
         self, text: str, lines: range, weights: int | None, kept: list[int], kind: pa.DataType
-    ) -> FileBlock:
+    ) -> Rows:
         numeric = self.chosen + ([] if weights is None else [weights])
         booleans, watched = self._layout.booleans, self.left_out + self.excluded
         types = {column: pa.string() if column in booleans else kind for column in numeric}
@@ -91,7 +106,7 @@ class TextFile(TableFile):
             raise self._fault(row, numeric[place[1]], rows[place])
         batch = to_batch([cells[column] for column in kept]) if kept else None
         features = np.ascontiguousarray(rows[:, : len(self.chosen)])
-        return FileBlock(features, None if weights is None else numbers[-1], batch)
+        return Rows(features, weights=None if weights is None else numbers[-1], kept=batch)
 
     def _read_csv(self, text: str, types: dict[int, pa.DataType]) -> dict[int, pa.Array]:
         data, names = (text or "\n").encode(), list(map(str, range(self.n_columns)))

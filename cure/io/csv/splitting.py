@@ -48,6 +48,12 @@ class Splitter(NamedTuple):
         untidy = rf"(?m)^({COMMENT}|[ \t{mark}]+${uneven})|(?<![^\n{mark}]) *({_QUOTED})"
         return re.sub(untidy, lambda match: match[2] or self._mend(match[1]), text)
 
+    def count_empty_rows(self, text: str) -> int:
+        """Count the lines with no value that are not read as rows."""
+        text = re.sub(rf"(?<![^\n{self.separator}]) *{_QUOTED}", '""', text)
+        lines = re.findall(rf"(?m)^[ \t{self.separator}]*\n", text)
+        return sum(not self._mend(line[:-1]) for line in lines)
+
     def find_row(self, text: str, first_line: int, index: int) -> Row:
         [row] = islice(self.split(text, first_line), index, index + 1)  # Or else a ValueError.
         return row
