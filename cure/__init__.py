@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     import cure.plot as plot
     import cure.reference as reference
     from cure.estimator import CURE
+    from cure.explain.scattering import representatives
+    from cure.explain.stability import stability
     from cure.io.table import Table
 
 __all__ = [
@@ -32,16 +34,23 @@ __all__ = [
     "linkage",
     "plot",
     "reference",
+    "representatives",
     "reservoir_sample",
+    "stability",
 ]
 
 # Loaded on first use: scikit-learn alone takes a second to import.
-_LAZY_CLASSES = {"CURE": "cure.estimator", "Table": "cure.io.table"}
+_LAZY = {
+    "CURE": "cure.estimator",
+    "Table": "cure.io.table",
+    "representatives": "cure.explain.scattering",
+    "stability": "cure.explain.stability",
+}
 
 
 def __getattr__(name: str) -> object:
-    if name in _LAZY_CLASSES:
-        return getattr(import_module(_LAZY_CLASSES[name]), name)
+    if name in _LAZY:
+        return getattr(import_module(_LAZY[name]), name)
     if name in __all__:
         return import_module(f"cure.{name}")
     raise AttributeError(f"module 'cure' has no attribute {name!r}")

@@ -1,6 +1,7 @@
 """The scikit-learn front of the pipeline."""
 
 import os
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,13 +15,15 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from cure import pipeline
+from cure.explain.description import Description
+from cure.explain.totals import add_up
 from cure.io.opening import open_source
-from cure.model.fitted import Model
+from cure.model.fitted import Model, OldModelError
 from cure.model.storage import load_model, save_model
 from cure.sample.source import Source
 from cure.settings import Parameters, check_parameters
 from cure.support.execution import Execution
-from cure.support.types import Floats
+from cure.support.types import Floats, Indices, Labels
 
 
 def _marks_outliers(estimator: "CURE") -> bool:
@@ -108,6 +111,10 @@ class CURE(
     representative_labels_ : ndarray of int32, shape (m,)
     sample_indices_ : ndarray of int64
         The rows that were clustered, ascending.
+    exemplar_indices_ : list of ndarray of int64
+        For each cluster, up to 5 distinct rows of the fitted data, the most typical first.
+    outlier_phase_ : ndarray of int32, shape (len(sample_indices_),)
+        For each sampled row, 1 or 2 for the outlier phase that removed it, and otherwise 0.
     shrink_, prune_size_, min_cluster_size_
         The values used: as given, or as "auto" chose them.
     n_features_in_ : int
@@ -132,6 +139,24 @@ class CURE(
     def predict(self, X: Any) -> Any:
         """Label rows of any kind that `fit` takes. Named columns are matched by name."""
         return pipeline.label(self._fitted(), self._open(X), self._execution())
+
+    def predict_proba(self, X: Any) -> Any:
+        """Return each row's probability for each cluster. The highest is for `predict`'s label.
+
+        They rank rows from sure to doubtful, and are not calibrated. An outlier has them too.
+        """
+        model = self._fitted()
+        task = partial(model.predictor.weigh, prototypes=model.prototypes)
+        return self._open(X).apply(task, np.empty((0, self.n_clusters_)), self._execution())
+
+    def describe(self, X: Any) -> Description:
+        """Label the rows, and return each cluster's count, share and means among them.
+
+        The result prints as a table, and `pandas.DataFrame` takes it as it is.
+        """
+        model = self._fitted()
+        source = self._open(X)
+        return Description(model, source, add_up(model.predictor, source, self._execution()))
 
     def transform(self, X: Any) -> Any:
         """Return the distance from each row to each cluster's nearest representative."""
@@ -162,6 +187,19 @@ class CURE(
         if not (sample := self._fitted().sample):
             raise AttributeError("This model was saved in format 1, which kept no tree.")
         return sample.linkage.copy()
+
+    @property
+    def exemplar_indices_(self) -> list[Indices]:
+        """For each cluster, up to 5 distinct rows of the fitted data, the most typical first."""
+        return [rows[rows >= 0] for rows in self._fitted().prototypes.exemplars]
+
+    @property
+    def outlier_phase_(self) -> Labels:
+        """For each sampled row, the outlier phase that removed it, or 0."""
+        sample = self._fitted().sample
+        if not sample or sample.phases is None:
+            raise OldModelError("outlier phases")
+        return sample.phases.copy()
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())

@@ -22,6 +22,7 @@ from cure.io.opening import open_source
 from cure.model.fitted import Model, SampleSummary
 from cure.model.outlier_scores import OutlierScorer
 from cure.model.predictor import Predictor
+from cure.model.prototypes import Members
 from cure.model.representatives import choose_representatives
 from cure.sample.blocks import Sample
 from cure.sample.draw import draw_sample, to_sample_rows, to_source_rows
@@ -62,6 +63,7 @@ def fit(source: Source, settings: Settings, execution: Execution) -> Model:
         centers=points.transform.to_rows(cluster_means(points, labels)),
         sample_indices=sample.indices,
         sample=_summarize(sample, points, clustering, labels),
+        typical=Members.of(points, labels, sample.indices),
         suggested_n_clusters=clustering.suggestions,
         shrink=float(clustering.shrink),
         prune_size=clustering.prune_size,
@@ -84,9 +86,10 @@ def label_fitted(model: Model, source: Source, execution: Execution) -> Any:
     return label(model, source, execution)
 
 
-def open_for(model: Model, data: Any) -> Source:
+def open_for(model: Model, data: Any, sample_weight: Any = None) -> Source:
     """Open new data, with its columns matched to the model's by name where both have names."""
-    source = open_source(data, model.feature_names, missing=model.parameters["missing"])
+    missing = model.parameters["missing"]
+    source = open_source(data, model.feature_names, missing=missing, sample_weight=sample_weight)
     source.metric = model.transform.metric
     if source.n_features != model.n_features:
         raise ValueError(
@@ -137,4 +140,5 @@ def _summarize(
         labels=labels[points.of_row],
         sizes=cluster_sizes(labels, points.weights) / points.per_weight,
         deviations=measure_deviations(sample.rows[some], weights[some]),
+        phases=clustering.find_phases()[points.of_row],
     )

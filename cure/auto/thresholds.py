@@ -14,7 +14,7 @@ from cure.space.gaps import distance_of
 from cure.space.points import Points
 from cure.support.execution import Execution
 from cure.support.types import Floats, Labels
-from cure.tree.clustering import Clustering, TooFewClustersError, complete_tree
+from cure.tree.clustering import Clustering, TooFewClustersError, complete_tree, tell_phases_apart
 from cure.tree.labels import drop_small
 from cure.tree.partitions import grow_trees
 
@@ -44,6 +44,7 @@ def cluster_within(
         prune_size=prune_size,
         min_size=min_size,
         reach=distance_of(max_gap, transform.p),
+        phases=tell_phases_apart(points, labels, groups, prune_size),
     )
 
 

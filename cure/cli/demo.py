@@ -5,8 +5,9 @@ import time
 
 from cure import pipeline
 from cure.cli.output import check_outputs, choose_picture_writer
-from cure.cli.summary import Tally
 from cure.datasets import make_paper_shapes
+from cure.explain.description import Description
+from cure.explain.totals import Totals
 from cure.io.arrays import ArraySource
 from cure.settings import Parameters, check_parameters
 from cure.support.atomic import replacing
@@ -31,10 +32,9 @@ def run_demo(n_rows: int, picture: str) -> None:
     labels = pipeline.label(model, source, execution)
     seconds = time.perf_counter() - start
 
-    tally = Tally(model)
-    tally.count(labels)
+    table = Description(model, source, Totals.of_labels(labels, model.n_clusters))
     score = adjusted_rand_score(truth[truth >= 0], labels[truth >= 0])
-    print(f"Clustered {n_rows:,} points in {seconds:.2f} s.\n{tally}")
+    print(f"Clustered {n_rows:,} points in {seconds:.2f} s.\n{table}")
     print(f"Adjusted Rand index, noise aside: {score:.4f} (1 is perfect)")
     if write_picture:
         with replacing(picture) as file:

@@ -101,6 +101,8 @@ def _add_files(parser: ArgumentParser) -> None:
     )
     add("--decimal", metavar="MARK", default="auto", help="say whether . or , marks decimals")
     add("--encoding", metavar="NAME", default="utf-8", help="of text files (default: %(default)s)")
+    add("--confidence", action="store_true", help="write each row's highest probability too")
+    add("--stability", action="store_true", help="show how well each cluster comes back in refits")
     add("--plot", metavar="FILE", help="draw the clusters, as .png, .svg or .pdf")
 
 

@@ -15,16 +15,17 @@ from typing import BinaryIO, cast
 from cure import pipeline
 from cure.cli.demo import run_demo
 from cure.cli.flags import build_parser, read_parameters
+from cure.cli.labeling import Labeling
+from cure.cli.notes import list_columns, note_changes, note_choice_of_k, note_dominant_column
 from cure.cli.output import check_outputs, choose_label_writer, choose_picture_writer, name_outputs
-from cure.cli.summary import Tally, note_changes, printable
+from cure.explain.description import Description, name_columns, printable
+from cure.explain.stability import measure_stability
 from cure.io.files import FileSource
 from cure.io.table import Table
 from cure.model.storage import load_model, write_model
 from cure.settings import check_parameters
 from cure.support.atomic import replacing, save, saving_each
 from cure.support.execution import Execution
-
-_LISTED_COLUMNS = 20
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -93,7 +94,13 @@ def _label_files(arguments: Namespace) -> None:
     inputs = table.find_paths()
     (outputs if fits else inputs).append(arguments.model)
     check_outputs([path for path in outputs if path is not None], inputs)
-    write_labels = choose_label_writer(arguments.output, keeps=bool(arguments.keep))
+    if arguments.confidence and arguments.output.lower().endswith(".npy"):
+        raise ValueError(
+            "A .npy file holds labels alone. With --confidence, write .csv or .parquet."
+        )
+    write_labels = choose_label_writer(
+        arguments.output, bool(arguments.keep or arguments.confidence)
+    )
     write_picture = arguments.plot and choose_picture_writer(arguments.plot)
 
     if fits:
@@ -102,14 +109,17 @@ def _label_files(arguments: Namespace) -> None:
         model = load_model(arguments.model)
         source = cast(FileSource, pipeline.open_for(model, table))
     keep = arguments.keep
-    names = name_outputs(source.keep(None if keep == ["all"] else keep) if keep else [])
+    kept = source.keep(None if keep == ["all"] else keep) if keep else []
+    names = name_outputs(["confidence"] * arguments.confidence + kept)
+    if arguments.confidence:  # It was named first to keep its name, and goes beside the label.
+        names.insert(len(kept), names.pop(0))
     if fits:
         model = pipeline.fit(source, settings, execution)
 
-    tally = Tally(model, source.column_numbers)
+    # A fit has the means of its sample, which spares it the time of taking them again.
+    labeling = Labeling(model, takes_means=not fits, adds_confidence=arguments.confidence)
     with ExitStack() as drafts:  # No earlier file is replaced until all the new ones are saved.
-        with closing(source.stream(model.predictor.label, execution)) as results:
-            blocks = ((tally.count(labels), kept) for labels, kept in results)
+        with closing(labeling.stream(source, execution)) as blocks:
             if prints:
                 n_escaped = _print(partial(write_labels, names, blocks))
             else:
@@ -122,9 +132,18 @@ def _label_files(arguments: Namespace) -> None:
             save(file)
         if fits and arguments.model:
             write_model(model, drafts.enter_context(replacing(arguments.model)))
-    if n_escaped is not None:
-        notes = note_changes(source.n_empty_rows, n_escaped)
-        print(_describe_columns(source), tally, *notes, sep="\n", file=sys.stderr)
+    if n_escaped is None:
+        return
+
+    notes = list(note_changes(source.n_empty_rows, n_escaped))
+    if fits:
+        notes[:0] = (
+            *note_choice_of_k(model),
+            *note_dominant_column(model, name_columns(model, source)),
+        )
+    stability = measure_stability(model, source, execution) if arguments.stability else None
+    description = Description(model, source, labeling.totals, stability)
+    print(list_columns(source), description, *notes, sep="\n", file=sys.stderr)
 
 
 def _print(write: Callable[[BinaryIO], int]) -> int | None:
@@ -148,20 +167,6 @@ def _discard_standard_output() -> None:
     """Otherwise Python would try to flush it again on leaving, and complain."""
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), sys.stdout.fileno())
-
-
-def _describe_columns(source: FileSource) -> str:
-    file = source.files[0]
-
-    def join(columns: list[int]) -> str:
-        more = len(columns) - _LISTED_COLUMNS
-        listed = ", ".join(map(file.describe, columns[:_LISTED_COLUMNS]))
-        return f"{listed} and {more:,} more" if more > 0 else listed
-
-    weights = [] if file.weights is None else [file.weights]
-    others = {"weights": weights, "left out": sorted(file.left_out + file.excluded)}
-    notes = "; ".join(f"{role}: {join(columns)}" for role, columns in others.items() if columns)
-    return f"Columns: {join(file.chosen)}" + (notes and f" ({notes})")
 
 
 def _fail(message: str) -> int:

@@ -29,6 +29,7 @@ class Labeler:
     points: Floats
     labels: Labels
     reaches: Floats | None = None  # A row beyond its nearest point's reach gets -1.
+    n_added: int = 0  # The first so many points are sampled rows, added to the representatives.
 
     def __reduce__(self) -> tuple[type["Labeler"], tuple[object, ...]]:
         return Labeler, tuple(getattr(self, field.name) for field in fields(self))
@@ -43,9 +44,7 @@ class Labeler:
 
     @cached_property
     def _search_by_cluster(self) -> list[Search]:
-        ends = np.bincount(self.labels + 1).cumsum()
-        clusters = np.split(self.points[np.argsort(self.labels)], ends)[1:-1]  # Leaves out -1.
-        return [choose_search(points, self.transform.p) for points in clusters]
+        return search_each_cluster(self.points, self.labels, self.transform.p)
 
     def label(self, rows: Rows, execution: Execution) -> Labels:
         labels = np.empty(len(rows), np.int32)
@@ -65,7 +64,7 @@ class Labeler:
             if count < len(found):
                 rows.apply(partial(transform.metric.reject, row=count), piece)
 
-        _for_each_piece("labelling", label_piece, rows, execution)
+        for_each_piece("labelling", label_piece, rows, execution)
         return labels
 
     def measure(self, rows: Rows, execution: Execution) -> Floats:
@@ -79,7 +78,7 @@ class Labeler:
                 gaps = query(search, queries).gaps[:, 0]
                 distances[piece, label] = self.transform.to_distances(gaps)
 
-        _for_each_piece("measuring", measure_piece, rows, execution)
+        for_each_piece("measuring", measure_piece, rows, execution)
         return distances
 
     def _survey(self, tree: _core.KdTree, rows: Rows) -> _core.Grid | None:
@@ -104,10 +103,16 @@ class Labeler:
         return tree.survey(self._labeling, origin, width, cells_per_side)
 
 
-def _for_each_piece(
-    step: str, task: Callable[[slice], None], rows: Rows, execution: Execution
+def search_each_cluster(points: Floats, labels: Labels, p: float) -> list[Search]:
+    ends = np.bincount(labels + 1).cumsum()
+    clusters = np.split(points[np.argsort(labels)], ends)[1:-1]  # Leaves out -1.
+    return [choose_search(members, p) for members in clusters]
+
+
+def for_each_piece(
+    step: str, task: Callable[[slice], None], rows: Rows, execution: Execution, at_least: int = 1
 ) -> None:
-    pieces = rows.pieces(execution.count_shares(len(rows) * rows.n_features))
+    pieces = rows.pieces(max(at_least, execution.count_shares(len(rows) * rows.n_features)))
     with (
         execution.progress(step, len(rows), "rows") as add_progress,
         execution.results(task, pieces) as results,

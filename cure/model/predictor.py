@@ -1,25 +1,34 @@
 """The part of a model that answers for rows. It is all that is sent to a Dask worker."""
 
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cure.model.labeling import Labeler
+from cure.model.labeling import Labeler, for_each_piece
 from cure.model.outlier_scores import OutlierScorer
+from cure.model.prototypes import Prototypes
 from cure.space.rows import Rows, RowTask
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Labels
 
+_ROWS_TO_WEIGH = 8192  # At once. Their probabilities then stay in the cache,
+_MOST_PROBABILITIES = 1 << 23  # and take bounded memory however many clusters there are.
+
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """Each method is a `RowTask`, and takes a block of any size."""
+    """Its methods serve as `RowTask`s, and take a block of any size."""
 
     labeler: Labeler
     scorer: OutlierScorer | None  # With mark_outliers, unless a threshold does the marking.
     skips_missing: bool
+
+    @cached_property
+    def n_clusters(self) -> int:
+        return int(self.labeler.labels.max()) + 1
 
     def label(self, rows: Rows, execution: Execution = SERIAL) -> Labels:
         return self._run(self._label, np.full(1, -1, np.int32), rows, execution)
@@ -30,8 +39,30 @@ class Predictor:
 
     def measure(self, rows: Rows, execution: Execution) -> Floats:
         """Give each row's distance to each cluster's nearest representative."""
-        unknown = np.full((1, self.labeler.labels.max() + 1), np.nan)
+        unknown = np.full((1, self.n_clusters), np.nan)
         return self._run(self.labeler.measure, unknown, rows, execution)
+
+    def weigh(
+        self, rows: Rows, execution: Execution, prototypes: Prototypes, is_brief: bool = False
+    ) -> Floats:
+        """Give each row's probabilities, or in brief only the highest."""
+        unknown = np.full((1, 1 if is_brief else self.n_clusters), np.nan)
+        return self._run(partial(self._weigh, prototypes, is_brief), unknown, rows, execution)
+
+    def _weigh(
+        self, prototypes: Prototypes, is_brief: bool, rows: Rows, execution: Execution
+    ) -> Floats:
+        labels = self.labeler.label(rows, execution)
+        results = np.empty((len(rows), 1 if is_brief else self.n_clusters))
+
+        def weigh_piece(piece: slice) -> None:
+            queries = rows.apply(self.labeler.transform.to_points, piece)
+            found = prototypes.weigh(queries, labels[piece])
+            results[piece] = found.max(axis=1, keepdims=True) if is_brief else found
+
+        piece_size = min(_ROWS_TO_WEIGH, 1 + _MOST_PROBABILITIES // self.n_clusters)
+        for_each_piece("weighing", weigh_piece, rows, execution, 1 + len(rows) // piece_size)
+        return results
 
     def _label(self, rows: Rows, execution: Execution) -> Labels:
         labels = self.labeler.label(rows, execution)

@@ -24,6 +24,7 @@ from cure.model.fitted import Model, SampleSummary
 from cure.model.labeling import Labeler
 from cure.model.outlier_scores import OutlierScorer
 from cure.model.predictor import Predictor
+from cure.model.prototypes import MOST_SQUARINGS, N_EXEMPLARS, Prototypes
 from cure.settings import Parameters, Settings, check_parameters
 from cure.space.transform import MAX_COORDINATE, Transform
 from cure.support.atomic import replacing
@@ -31,7 +32,7 @@ from cure.support.types import Names
 from cure.support.validation import check_integer, check_number
 from cure.tree.linkage_matrix import check_linkage_matrix
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _FACTS = (
     "parameters",
@@ -64,7 +65,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def write_model(model: Model, file: BinaryIO) -> None:
-    labeler, scorer, sample = model.predictor.labeler, model.predictor.scorer, model.sample
+    labeler, scorer = model.predictor.labeler, model.predictor.scorer
     arrays: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "scale": model.transform.factor,
@@ -72,14 +73,16 @@ def write_model(model: Model, file: BinaryIO) -> None:
         "points": labeler.points,
         "point_labels": labeler.labels,
         "point_reaches": labeler.reaches,
+        "n_added_points": labeler.n_added,
         "centers": model.centers,
         "sample_indices": model.sample_indices,
     }
     if scorer:
         arrays |= {"dense_points": scorer.anchors, "reaches": scorer.reaches}
         arrays |= {"own_scores": scorer.own_scores}
-    if sample:
-        arrays |= {f"sample_{field.name}": getattr(sample, field.name) for field in fields(sample)}
+    for prefix, part in ("sample", model.sample), ("prototype", model.typical and model.prototypes):
+        if part:
+            arrays |= {f"{prefix}_{each.name}": getattr(part, each.name) for each in fields(part)}
     arrays = {name: array for name, array in arrays.items() if array is not None}
     # The list shows which optional arrays the file had, should damage hide one.
     facts = {name: getattr(model, name) for name in _FACTS} | {"arrays": list(arrays)}
@@ -114,14 +117,16 @@ def _read_model(archive: ZipFile, version: int) -> Model:
     settings = check_parameters(Parameters(**parameters | unchecked))
     centers = _read(archive, "centers", np.float64, (None, None))
     indices = _read(archive, "sample_indices", np.int64, (None,), low=0)
-    has_summary = "sample_labels" in facts["arrays"]
+    names = facts["arrays"]
+    predictor = _read_predictor(archive, names, settings, *centers.shape)
     return Model(
-        predictor=_read_predictor(archive, facts["arrays"], settings, *centers.shape),
+        predictor=predictor,
         parameters=parameters,
         feature_names=_check_names(facts["feature_names"], centers.shape[1]),
         centers=centers,
         sample_indices=indices,
-        sample=_read_summary(archive, len(indices), *centers.shape) if has_summary else None,
+        sample=_read_summary(archive, names, len(indices), *centers.shape),
+        typical=_read_prototypes(archive, predictor) if "prototype_points" in names else None,
         suggested_n_clusters=tuple(check_integer("k", k, 1) for k in facts["suggested_n_clusters"]),
         shrink=check_number("shrink", facts["shrink"], 0, 1),
         prune_size=check_integer("prune_size", facts["prune_size"], 0),
@@ -149,11 +154,37 @@ def _read_predictor(
             own_scores = read("own_scores", np.float64, (len(anchors),), -1, 0)
         anchor_reaches = read("reaches", np.float64, (len(anchors),), 0).clip(tiny)
         scorer = OutlierScorer(transform, anchors, anchor_reaches, own_scores)
-    labeler = Labeler(transform, points, labels, reaches)
+    n_added = 0
+    if "n_added_points" in names:
+        n_added = int(read("n_added_points", np.int64, (), 0, len(points) - 1))
+    labeler = Labeler(transform, points, labels, reaches, n_added)
     return Predictor(labeler, scorer, settings.missing == "skip")
 
 
-def _read_summary(archive: ZipFile, n_rows: int, n_clusters: int, n_features: int) -> SampleSummary:
+def _read_prototypes(archive: ZipFile, predictor: Predictor) -> Prototypes:
+    read, n_clusters = partial(_read, archive), predictor.n_clusters
+    shape = None, predictor.labeler.points.shape[1]
+    points = read("prototype_points", np.float64, shape, -MAX_COORDINATE, MAX_COORDINATE)
+    labels = read("prototype_labels", np.int32, (len(points),), 0, n_clusters - 1)
+    if len(np.unique(labels)) < n_clusters:
+        raise ValueError("a cluster has no prototype")
+    return Prototypes(
+        points,
+        labels,
+        softening=float(read("prototype_softening", np.float64, (), math.ulp(0))),
+        n_squarings=int(read("prototype_n_squarings", np.int64, (), 1, MOST_SQUARINGS)),
+        exemplars=read("prototype_exemplars", np.int64, (n_clusters, N_EXEMPLARS), -1),
+    )
+
+
+def _read_summary(
+    archive: ZipFile, names: list[str], n_rows: int, n_clusters: int, n_features: int
+) -> SampleSummary | None:
+    if "sample_labels" not in names:
+        return None
+    phases = None
+    if "sample_phases" in names:
+        phases = _read(archive, "sample_phases", np.int32, (n_rows,), 0, 2)
     linkage = check_linkage_matrix(_unpack(archive, "sample_linkage"))
     if len(linkage) != n_rows - 1:
         raise ValueError("sample_linkage has the wrong shape")
@@ -162,6 +193,7 @@ def _read_summary(archive: ZipFile, n_rows: int, n_clusters: int, n_features: in
         labels=_read(archive, "sample_labels", np.int32, (n_rows,), -1, n_clusters - 1),
         sizes=_read(archive, "sample_sizes", np.float64, (n_clusters,), 0),
         deviations=_read(archive, "sample_deviations", np.float64, (n_features,), 0),
+        phases=phases,
     )
 
 

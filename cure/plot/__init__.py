@@ -3,7 +3,8 @@
 from cure.support.extras import needs_extra
 
 with needs_extra("plot", "Plotting"):
+    from cure.plot.panels import steps
     from cure.plot.scatter import clusters
     from cure.plot.tree import dendrogram
 
-__all__ = ["clusters", "dendrogram"]
+__all__ = ["clusters", "dendrogram", "steps"]

@@ -12,7 +12,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import Formatter
 
 from cure import pipeline
-from cure.model.fitted import Model
+from cure.model.fitted import Model, fitted_model
 from cure.plot.style import (
     GREY,
     INK,
@@ -20,7 +20,6 @@ from cure.plot.style import (
     add_legend,
     cluster_colors,
     count,
-    fitted_model,
     legend_key,
     new_axes,
 )
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 30_000
 _MOST_VALUES = 1 << 23  # Fewer rows are drawn if they are wide.
+_INKED_SHARE = 0.4  # Of the axes, by the markers of all rows together.
 _MOST_REPRESENTATIVES = 3000
 _LEAST_NUMBERED_SHARE = 1 / 150  # Among many clusters, a number would hide a smaller one.
 _ROWS_TO_PLACE_A_NUMBER = 200
@@ -49,6 +49,7 @@ def clusters(
 ) -> Axes:
     """Draw rows in their clusters' colours, with the representatives and any outliers.
 
+    Representatives are dots, and the sampled rows that labelling adds to them are plus signs.
     Large data is thinned by a sample. More than two columns are projected on their first two
     principal components, after any scaling. Cosine rows are drawn at unit length, and places as a
     map. Rows that the model skips for a missing cell are left out.
@@ -65,20 +66,20 @@ def clusters(
     fitted = fitted_model(model)
     rows, labels, description = _label_some_rows(fitted, X)
     view = choose_view(fitted, rows, columns)
-    places, colors = view.place(rows), cluster_colors(fitted)
-    if view.y_name is None:  # One column: spread the rows out, so that their density shows.
-        places[:, 1] = np.random.default_rng(0).uniform(-1, 1, len(places))
+    places, colors = view.spread(rows), cluster_colors(fitted)
 
     ax = ax or new_axes()
-    _draw_rows(ax, places, labels, colors)
+    draw_rows(ax, places, labels, colors)
     keys, parameters = _make_keys(labels, colors), fitted.parameters
     # Under a threshold, by default, every row is a representative.
     if parameters["distance_threshold"] is None or parameters["shrink"] != "auto":
-        owners = fitted.predictor.labeler.labels
-        _draw_representatives(ax, view.place(fitted.representatives), owners)
-        keys.append(legend_key("representatives", INK, "o", size=3))
+        labeler, points = fitted.predictor.labeler, view.place(fitted.representatives)
+        own, added = slice(labeler.n_added, None), slice(labeler.n_added)
+        keys.append(_draw_points(ax, points[own], labeler.labels[own], "representatives", "o"))
+        if labeler.n_added:
+            keys.append(_draw_points(ax, points[added], labeler.labels[added], "added rows", "+"))
     _number_clusters(ax, places, labels)
-    _frame(ax, view, places)
+    frame(ax, view, places)
     share = "" if view.share is None else f", {view.share:.0%} of the variance shown"
     title = f"{count(fitted.n_clusters, 'cluster')}, {description}{share}"
     ax.set_title(title, loc="left", size="medium")
@@ -101,8 +102,11 @@ def _label_some_rows(model: Model, X: Any) -> tuple[Floats, Labels, str]:
     return rows, labels[is_complete], part + count(sample.n_source_rows, "row")
 
 
-def _draw_rows(ax: Axes, places: Floats, labels: Labels, colors: Floats) -> None:
-    area = np.clip(60_000 / len(places), 3, 30)
+def draw_rows(ax: Axes, places: Floats, labels: Labels, colors: Floats) -> None:
+    width, height = (
+        np.array(ax.bbox.size) * 72 / ax.figure.dpi
+    )  # In points, as markers are measured.
+    area = np.clip(_INKED_SHARE * width * height / max(1, len(places)), 3, 30)
     scatter = partial(ax.scatter, rasterized=True)  # Keeps a PDF or an SVG small.
     x, y = places[labels < 0].T
     scatter(x, y, s=2 * area, c=GREY, marker="x", lw=0.6, gid="outliers")
@@ -110,12 +114,13 @@ def _draw_rows(ax: Axes, places: Floats, labels: Labels, colors: Floats) -> None
     scatter(x, y, s=area, c=colors[labels[labels >= 0]], lw=0, gid="rows")
 
 
-def _draw_representatives(ax: Axes, places: Floats, labels: Labels) -> None:
-    """Thin and shrink them as they multiply, or they would hide the rows."""
+def _draw_points(ax: Axes, places: Floats, labels: Labels, name: str, marker: str) -> Line2D:
+    """Thin and shrink them as they multiply, or they would hide the rows. Return their key."""
     by_cluster = np.argsort(labels, kind="stable")
     shown = places[by_cluster[:: 1 + (len(places) - 1) // _MOST_REPRESENTATIVES]]
     area = np.clip(2500 / len(shown), 0.8, 12)
-    ax.scatter(shown[:, 0], shown[:, 1], s=area, c=INK, lw=0, gid="representatives")
+    ax.scatter(shown[:, 0], shown[:, 1], s=area, c=INK, marker=marker, lw=0.5, gid=name)
+    return legend_key(name, INK, marker, size=4)
 
 
 def _number_clusters(ax: Axes, places: Floats, labels: Labels) -> None:
@@ -132,7 +137,7 @@ def _number_clusters(ax: Axes, places: Floats, labels: Labels) -> None:
         ax.text(x, y, str(cluster), size=size, ha="center", va="center", path_effects=[halo])
 
 
-def _frame(ax: Axes, view: View, places: Floats) -> None:
+def frame(ax: Axes, view: View, places: Floats) -> None:
     ax.set_xlabel(view.x_name, parse_math=False, usetex=False)
     if view.y_name is None:
         ax.set(yticks=[], ylim=(-2, 2))

@@ -12,16 +12,9 @@ from cure.support.types import Floats
 
 # The strong shades of Matplotlib's paired colours, then the pale ones. Grey is kept for outliers.
 PALETTE = colormaps["tab20"]([i for start in (0, 1) for i in range(start, 20, 2) if i // 2 != 7])
-INK, GREY = "0.1", "0.5"
+INK, GREY, RED = "0.1", "0.5", "tab:red"
 
 _MOST_CONTRASTED = 2000  # Smaller clusters just take the colours in turn.
-
-
-def fitted_model(model: object) -> Model:
-    fitted = getattr(model, "_model", model)
-    if not isinstance(fitted, Model):
-        raise TypeError(f"model must be a fitted CURE, not this {type(model).__name__}.")
-    return fitted
 
 
 def cluster_colors(model: Model) -> Floats:

@@ -10,15 +10,15 @@ from matplotlib.collections import LineCollection
 from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
-from cure.model.fitted import Model, SampleSummary
+from cure.model.fitted import Model, SampleSummary, fitted_model
 from cure.plot.outline import Branch, Outline
 from cure.plot.style import (
     GREY,
     INK,
+    RED,
     add_legend,
     cluster_colors,
     count,
-    fitted_model,
     legend_key,
     new_axes,
 )
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 _USUAL_TIPS = 40
 _MOST_TIPS = 100  # To show that many names or clusters.
 _LONGEST_NAME = 30
-_RED = "tab:red"
 _LEAST_VOTE = 0.25  # With less, a branch is a bundle of clusters too many to draw apart.
 
 
@@ -106,10 +105,10 @@ def _draw_forks(ax: Axes, forks: list[Branch], colors: list[ColorType]) -> None:
 
 def _draw_inversions(ax: Axes, outline: Outline) -> None:
     inverted = [any(part.height > fork.height for part in fork.parts) for fork in outline.forks]
-    _draw_forks(ax, outline.forks, [_RED if is_inverted else INK for is_inverted in inverted])
+    _draw_forks(ax, outline.forks, [RED if is_inverted else INK for is_inverted in inverted])
     ax.set_title(count(outline.n_rows, "row"), loc="left", size="medium")
     if any(inverted):
-        add_legend(ax, [legend_key("inversion", _RED, "_")])
+        add_legend(ax, [legend_key("inversion", RED, "_")])
 
 
 def _draw_model(ax: Axes, outline: Outline, model: Model, sample: SampleSummary) -> None:

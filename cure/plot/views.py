@@ -22,6 +22,13 @@ class View(NamedTuple):
     share: float | None = None  # Of the variance, if some is out of sight.
     is_map: bool = False
 
+    def spread(self, rows: Floats) -> Floats:
+        """Place many rows. With one column, vary y at random, so that their density shows."""
+        places = self.place(rows)
+        if self.y_name is None:
+            places[:, 1] = np.random.default_rng(0).uniform(-1, 1, len(places))
+        return places
+
 
 def choose_view(model: Model, rows: Floats, columns: Sequence[str | int] | None) -> View:
     """For the cosine metric, the rows must have the length that the representatives have."""

@@ -26,12 +26,26 @@ class Clustering:
     pieces: Labels | None = None  # Small groups, whose means can represent an irregular cluster.
     reach: float | None = None  # A threshold, as a distance between points.
     is_remote: Mask | None = None  # For each point: in a far group that is too small to count.
+    phases: Labels | None = None  # For each point: the outlier phase that removed it, or 0.
+
+    def find_phases(self) -> Labels:
+        """If none are given, phase 1 has labelled points -1, and phase 2 has found them remote."""
+        if self.phases is not None:
+            return self.phases
+        is_remote = np.zeros_like(self.labels) if self.is_remote is None else self.is_remote
+        return np.where(self.labels < 0, 1, 2 * is_remote).astype(np.int32)
 
     def without_outliers(self, labels: Labels) -> Labels:
         """Give -1 to the points that the fit set aside, whichever cluster they have joined."""
         is_outlier = self.labels < 0 if self.is_remote is None else self.is_remote
         has_others = np.bincount(labels, ~is_outlier) > 0  # No cluster is set aside whole.
         return np.where(is_outlier & has_others[labels], np.int32(-1), labels)
+
+
+def tell_phases_apart(points: Points, labels: Labels, roots: Labels, prune_size: int) -> Labels:
+    """`roots` labels the clusters that merging ended with. Those that phase 1 dropped are small."""
+    is_dropped = np.bincount(roots, points.weights) <= prune_size * points.per_weight
+    return np.where(labels < 0, 2 - is_dropped[roots], 0).astype(np.int32)
 
 
 def complete_tree(points: Points, merges: Floats, max_gap: float = 0) -> Floats:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from cure import _core
 from cure.settings import Settings
 from cure.space.points import Points
 from cure.support.execution import Execution
-from cure.tree.clustering import Clustering
+from cure.tree.clustering import Clustering, tell_phases_apart
 from cure.tree.outlier_phases import Growth
 from cure.tree.partitions import grow_trees
 
@@ -26,6 +27,7 @@ def cut_trees(
     trees = grow_trees(points, prune_sizes, settings, execution)
     for prune_size, merges in zip(prune_sizes, trees, strict=True):
         growth = Growth(merges, points.weights)
+        roots = _core.label_leaves(merges, len(points))
         moments: set[int | None] = {None}
         for size in min_sizes:
             # What phase 1 dropped never merges, and must not count as a cluster.
@@ -33,4 +35,6 @@ def cut_trees(
             if (moment := growth.last_moment_with(settings.n_clusters or 1, least)) not in moments:
                 moments.add(moment)
                 labels = growth.label(least, moment)
-                yield Clustering(labels, merges, settings.rules.shrink, prune_size, size)
+                phases = tell_phases_apart(points, labels, roots, prune_size)
+                shrink = settings.rules.shrink
+                yield Clustering(labels, merges, shrink, prune_size, size, phases=phases)

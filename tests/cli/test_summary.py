@@ -1,65 +1,49 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose, assert_array_equal
 
+import cure
 from cure import CURE
-from cure.cli.summary import Tally
-from cure.model.storage import load_model
+from cure.cli.main import main
 
 
-def summarize(X, *args, **options):
-    model = CURE(*args, **options).fit(X)
-    tally = Tally(model._model)
-    for block in np.array_split(model.labels_, 2):
-        assert tally.count(block) is block
-    return str(tally).splitlines()
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
-def groups(rng, centers, sizes, spreads=1):
+@pytest.fixture
+def run(capfd):
+    """Give a function that runs the command, and returns the lines after its list of columns."""
+
+    def run(command):
+        assert main(command.split()) == 0
+        return capfd.readouterr().err.splitlines()[1:]
+
+    return run
+
+
+@pytest.fixture
+def summarize(run):
+    def summarize(X, n_clusters="auto", **options):
+        np.save("rows.npy", X)
+        flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in options.items())
+        return run(f"fit rows.npy -k {n_clusters} {flags}")
+
+    return summarize
+
+
+@pytest.fixture
+def shops(rng):
+    frame = pd.DataFrame(groups(rng, [[100, 0], [500, 9]], [60, 40]), columns=["spent", "visits"])
+    frame.assign(confidence="high").to_csv("shops.csv", index=False)
+    return frame
+
+
+def groups(rng, centers, sizes):
     rows = np.repeat(centers, sizes, axis=0)
-    return rows + spreads * rng.normal(size=rows.shape)
-
-
-def test_the_table_names_columns_and_what_sets_each_cluster_apart():
-    rows = [[30, 20_000, 1], [30, 90_000, 1], [70.25, 20_000, 1]]
-    frame = pd.DataFrame(np.repeat(rows, [1000, 600, 400], 0), columns=["age", "income", "cards"])
-    assert summarize(frame, 3, scale="standard") == [
-        "cluster   rows  share    age  income  cards  differs most from the rest",
-        "      0  1,000  50.0%     30  20,000      1  low income, low age",
-        "      1    600  30.0%     30  90,000      1  high income",
-        "      2    400  20.0%  70.25  20,000      1  high age",
-    ]
-
-
-def test_a_difference_is_judged_against_the_columns_spread(rng):
-    X = groups(rng, [[0, 0, 0], [1, 1, 100]], [300, 200], [0.01, 0.01, 5000])
-    assert "column 2" not in summarize(X, 2, scale="standard")[2]
-
-
-def test_wide_rows_show_only_the_columns_that_differ(rng):
-    X = groups(rng, 50 * np.eye(384)[[7, 300]], [60, 40], 0.001) + rng.normal(size=(100, 384))
-    _, first, second = summarize(X, 2)[:3]
-    assert "high column 7 (" in first
-    assert "high column 300 (" in second
-    assert max(len(first), len(second)) <= 100
-
-
-def test_thousands_of_clusters_take_a_screen():
-    lines = summarize(np.arange(5000.0)[:, None], distance_threshold=0.5)
-    assert len(lines) == 22
-    assert lines[-1].split() == ["others", "4,980", "99.6%", "in", "4,980", "more"]
-
-
-@pytest.mark.parametrize("n_features", [2, 10])
-def test_names_cannot_drive_the_terminal_or_flood_it(rng, n_features):
-    names = ["\x1b[2J\r\n\u202e\x9b", "x" * 5000, *map(str, range(n_features - 2))]
-    X = groups(rng, np.eye(2, n_features) * [9000, *[100] * (n_features - 1)], [50, 40])
-    lines = summarize(pd.DataFrame(X, columns=names), 2)
-    assert len(lines) == 4
-    assert all(line.isprintable() and len(line) < 160 for line in lines)
-    assert r"\x1b[2J" in lines[-1]
+    return rows + rng.normal(size=rows.shape)
 
 
 @pytest.mark.parametrize(
@@ -73,12 +57,12 @@ def test_names_cannot_drive_the_terminal_or_flood_it(rng, n_features):
         ([0.1, 20], {"metric": "geographic"}, False),
     ],
 )
-def test_a_column_with_nearly_all_the_spread(rng, spreads, options, is_noted):
+def test_a_column_with_nearly_all_the_spread(rng, summarize, spreads, options, is_noted):
     last = summarize(rng.normal(size=(200, len(spreads))) * spreads, 2, **options)[-1]
     assert ("column 1 (100.0%" in last and "--scale standard" in last) == is_noted
 
 
-def test_an_automatic_k_comes_with_its_runners_up(rng):
+def test_an_automatic_k_comes_with_its_runners_up(rng, summarize):
     X = groups(rng, [[0, 0], [12, 0], [0, 60], [12, 60], [90, 30]], 100)
     best, *others = CURE().fit(X).suggested_n_clusters_
     assert others
@@ -86,7 +70,7 @@ def test_an_automatic_k_comes_with_its_runners_up(rng):
     assert not any("-k" in line for line in summarize(X, 5) + summarize(X, distance_threshold=5))
 
 
-def test_no_clusters(rng):
+def test_no_clusters(rng, summarize):
     X = rng.normal(size=(500, 2))
     last = summarize(X)[-1]
     assert last.startswith("No clusters were found.")
@@ -94,21 +78,44 @@ def test_no_clusters(rng):
     assert len(summarize(X, 1)) == 2
 
 
-@pytest.mark.parametrize(
-    ("odd_row", "options", "reason"),
-    [
-        (900, {"n_clusters": 2, "mark_outliers": True}, "outliers"),
-        (np.nan, {"n_clusters": 2, "missing": "skip"}, "skipped for a missing cell"),
-        (900, {"distance_threshold": 3, "min_cluster_size": 5}, "too isolated"),
-    ],
-)
-def test_rows_without_a_cluster_are_counted(odd_row, options, reason):
-    X = np.r_[np.linspace(0, 9, 50), np.linspace(50, 59, 49), odd_row][:, None]
-    assert summarize(X, **options)[-1].split(maxsplit=3) == ["-1", "1", "1.0%", reason]
-    assert len(summarize(X[:-1], **options)) == 3
+def test_the_summary_of_a_fit_is_its_description(shops, run):
+    assert run("fit shops.csv -k 2")[:3] == str(CURE(2).fit(shops).describe(shops)).splitlines()
 
 
-@pytest.mark.parametrize("name", ["haversine", "minkowski", "outliers"])
-def test_a_model_in_the_first_format(name):
-    model = load_model(Path(__file__).parents[1] / f"model/saved/format-1-{name}.npz")
-    assert len(str(Tally(model)).splitlines()) == 1 + model.n_clusters
+def test_predict_describes_the_new_rows_and_gives_no_advice_on_fitting(shops, run, monkeypatch):
+    monkeypatch.setattr("cure.io.table_file.BLOCK_VALUES", 16)
+    run("fit shops.csv --model m.npz")
+    new = shops.assign(spent=np.where(shops.spent < 300, 200, 1000))
+    new.to_parquet("new.parquet")
+    lines = run("predict m.npz new.parquet")
+    assert [line.split()[3] for line in lines] == ["spent", "200", "1,000"]
+    assert lines == str(CURE.load("m.npz").describe(new)).splitlines()
+
+
+def test_stability_is_a_column_of_the_summary(rng, run):
+    np.save("rows.npy", X := rng.random((300, 2)))
+    header, *lines = run("fit rows.npy -k 3 --stability")
+    assert header.split()[3] == "stability"
+    shown = [float(line.split()[3]) for line in lines]
+    assert_allclose(shown, cure.stability(CURE(3).fit(X), X), atol=0.005)
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+@pytest.mark.parametrize("keep", ["", "--keep confidence"])
+def test_confidence_is_written_beside_the_label(shops, run, monkeypatch, output, keep):
+    monkeypatch.setattr("cure.io.table_file.BLOCK_VALUES", 16)
+    shops.loc[3, "spent"] = np.nan
+    shops.assign(confidence="high").to_parquet("shops.parquet")
+    model = CURE(3, missing="skip").fit(shops)
+    for command in ("fit -k 3 --missing skip --model m.npz", "predict m.npz"):
+        run(f"{command} shops.parquet --confidence {keep} -o {output}")
+        written = pd.read_csv(output) if output == "out.csv" else pd.read_parquet(output)
+        assert list(written) == ["confidence.1"] * bool(keep) + ["confidence", "label"]
+        assert_allclose(written.confidence, model.predict_proba(shops).max(axis=1))
+        assert_array_equal(written.label, model.labels_)
+
+
+@pytest.mark.usefixtures("shops")
+def test_confidence_does_not_fit_in_a_npy_file(capfd):
+    assert main(["fit", "shops.csv", "--confidence", "-o", "out.npy"]) == 1
+    assert "With --confidence, write .csv or .parquet" in capfd.readouterr().err

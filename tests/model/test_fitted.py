@@ -125,3 +125,19 @@ def test_places_named_longitude_first_are_refused(rng, names):
     with pytest.raises(ValueError, match="latitude first"):
         CURE(metric="geographic").fit(places)
     assert len(CURE(metric="geographic").fit_predict(places[names[::-1]])) == 30
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"n_clusters": 2, "shrink": 0.3},
+        {"distance_threshold": 5, "shrink": 0.3},
+        {"distance_threshold": 5},
+    ],
+    ids=str,
+)
+def test_phase_1_removes_a_lone_row_and_phase_2_a_small_group(parameters):
+    crowd = np.repeat(np.linspace(0, 1, 30), 2)
+    rows = np.r_[crowd, 50 + crowd, 300, 600, 600.001, 600.002][:, None]
+    model = CURE(prune_size=1, min_cluster_size=10, **parameters).fit(rows)
+    assert model.outlier_phase_.tolist() == [0] * 120 + [1, 2, 2, 2]

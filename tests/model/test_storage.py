@@ -42,6 +42,10 @@ def assert_same_model(loaded, model):
     assert vars(loaded).keys() == vars(model).keys() - {"labels_"}
     assert loaded.get_params() == model.get_params()
     assert_array_equal(loaded.linkage_, model.linkage_, strict=True)
+    assert_array_equal(loaded.outlier_phase_, model.outlier_phase_, strict=True)
+    np.testing.assert_equal(loaded.exemplar_indices_, model.exemplar_indices_)
+    rows = model.representatives_
+    assert_array_equal(loaded.predict_proba(rows), model.predict_proba(rows))
     for name in vars(loaded):
         if name.endswith("_"):
             assert_array_equal(getattr(loaded, name), getattr(model, name), name, strict=True)
@@ -192,6 +196,10 @@ def test_every_array_is_checked(path):
         ("point_labels", lambda labels: labels + 1),
         ("point_labels", lambda labels: labels - 1),
         ("reaches", lambda reaches: reaches[1:]),
+        ("prototype_labels", lambda labels: labels * 0),
+        ("prototype_points", lambda points: points[:, :1]),
+        ("prototype_softening", lambda softening: softening * 0),
+        ("sample_phases", lambda phases: phases + 3),
         ("sample_indices", lambda indices: -indices),
     ],
 )
@@ -272,6 +280,7 @@ def test_nothing_is_unpickled(path):
         "format-1-minkowski",
         "format-2-scaled",
         "format-2-threshold",
+        "format-3-paper",
     ],
 )
 def test_a_released_format_opens_whole(name):
@@ -320,3 +329,23 @@ def test_editing_the_attributes_does_not_change_what_is_saved(path, saved):
     saved.save(path)
     for name, array in read_arrays(path).items():
         assert_array_equal(array, before[name])
+
+
+@pytest.mark.parametrize("name", ["format-1-outliers", "format-2-scaled", "format-2-threshold"])
+def test_an_old_model_says_what_it_lacks_even_when_saved_again(name, path):
+    CURE.load(Path(__file__).parent / "saved" / f"{name}.npz").save(path)
+    old = CURE.load(path)
+    with pytest.raises(ValueError, match=r"earlier release, with no probabilities.* Fit it again"):
+        old.predict_proba(old.cluster_centers_)
+    for attribute in ("exemplar_indices_", "outlier_phase_"):
+        with pytest.raises(AttributeError, match="earlier release"):
+            getattr(old, attribute)
+    assert old.describe(old.representatives_)["rows"].all()
+
+
+def test_format_3_keeps_its_probabilities_exemplars_and_phases():
+    fixture = Path(__file__).parent / "saved" / "format-3-paper"
+    expected = json.loads(fixture.with_suffix(".json").read_text())
+    model = CURE.load(fixture.with_suffix(".npz"))
+    assert_allclose(model.predict_proba(expected["rows"]), expected["probabilities"], rtol=1e-12)
+    assert [rows.tolist() for rows in model.exemplar_indices_] == expected["exemplars"]

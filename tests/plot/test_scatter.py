@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
-from cure import CURE, plot
+from cure import CURE, datasets, plot
 
 
 def blobs(rng, centers, n_rows=600, spread=1):
@@ -214,3 +215,22 @@ def test_a_threshold_shows_small_groups_as_outliers_and_no_representatives(rng, 
     plot.clusters(CURE(distance_threshold=5, min_cluster_size=3).fit(X), X, ax)
     np.testing.assert_array_equal(places(ax, "outliers"), X[-2:])
     assert "representatives" not in [drawn.get_gid() for drawn in ax.collections]
+
+
+def test_added_rows_have_their_own_marker(rng, ax):
+    X = blobs(rng, [[0, 0], [30, 0]])
+    model = CURE(2, shrink=0.3).fit(X)._model
+    predictor = replace(model.predictor, labeler=replace(model.predictor.labeler, n_added=3))
+    plot.clusters(replace(model, predictor=predictor), X, ax)
+    added, own = places(ax, "added rows"), places(ax, "representatives")
+    assert {*map(tuple, added)} == {*map(tuple, model.representatives[:3])}
+    assert {*map(tuple, own)} == {*map(tuple, model.representatives[3:])}
+    assert "added rows" in [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+@pytest.mark.xfail(strict=True, reason="choose_representatives does not yet set n_added")
+def test_the_papers_representatives_are_told_from_the_added_rows(ax):
+    X, _ = datasets.make_rings(1000)
+    plot.clusters(CURE(3, shrink=0.3, prune_size=0, min_cluster_size=20).fit(X), X, ax)
+    assert len(places(ax, "representatives")) == 30
+    assert {*map(tuple, places(ax, "added rows"))} <= {*map(tuple, X)}
