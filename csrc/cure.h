@@ -51,13 +51,18 @@ cure_status cure_cluster_means(const double *points, const int32_t *sizes, const
 
 /* Neighbour lists, which a search fills and a merger may borrow */
 
-/* Each point's nearest other points, nearest first; of equally near ones, the lower index first. */
+/* Each point's nearest other points, nearest first; of equally near ones, the lower index first.
+ * An empty entry has the neighbour INT32_MAX and the gap DBL_MAX. */
 enum { CURE_MAX_LIST = 32 };
 typedef struct {
     size_t length; /* From 1 to CURE_MAX_LIST, and below the number of points. */
     int32_t *neighbors;
     double *gaps;
 } cure_lists;
+
+/* Gives list rows[i] the nearest of its own entries and those of others' list i, each once. */
+void cure_merge_lists(cure_lists *lists, const int32_t *rows, size_t n_rows,
+                      const cure_lists *others);
 
 /* The merge loop. After any status but CURE_OK, a merger may only be freed. */
 
@@ -217,9 +222,10 @@ void cure_index_free(cure_index *index);
 typedef struct cure_scan cure_scan;
 enum { CURE_MAX_SCAN_FEATURES = 1 << 17 };
 
-/* Borrows the points. `order` is NULL, or one from cure_index_order, which saves some work. */
+/* Borrows the points, and searches among the `members`, or the first `n_members` if that is NULL.
+ * Members in the order of cure_index_order save some work. */
 cure_status cure_scan_build(cure_scan **scan, cure_vector_path path, const double *points,
-                            const int32_t *order, size_t n_points, size_t n_features,
+                            const int32_t *members, size_t n_members, size_t n_features,
                             cure_watch *watch);
 
 /* Lets queries and labelling skip runs of points by their boxes. That pays if the scan has an
@@ -247,10 +253,12 @@ cure_status cure_scan_connect(const cure_scan *scan, double max_gap, size_t shar
 
 void cure_scan_free(cure_scan *scan);
 
-/* A listing fills the lists of a scan's own points, in any number of parts. Compare each part with
- * itself, then with each later one, and then finish each. Calls that share no part may run
- * concurrently. It borrows the scan and the lists.
- * A point with too many neighbours that are almost equally near gets no list, only a first
+/* A listing offers the scan's members to each other's lists. List i is that of member i, and holds
+ * what is known so far, if anything. It borrows the scan and the lists.
+ *
+ * The members are split into any number of parts. Compare each part with itself, then with each
+ * later one, and then finish each. Calls that share no part may run concurrently.
+ * A member with too many neighbours that are almost equally near gets no list, only a first
  * neighbour of CURE_UNDECIDED. */
 typedef struct cure_listing cure_listing;
 

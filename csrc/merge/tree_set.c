@@ -101,9 +101,7 @@ static cure_status prepare(cure_active_set *active, size_t stage, size_t share, 
 
 CURE_INLINE void prefetch_bytes(const void *start, size_t bytes) {
     enum { MOST_BYTES = 16 * CURE_CACHE_LINE }; /* The hardware follows longer runs unaided. */
-    for (size_t offset = 0; offset < bytes && offset < MOST_BYTES; offset += CURE_CACHE_LINE) {
-        cure_prefetch((const char *)start + offset);
-    }
+    cure_prefetch_bytes(start, bytes < MOST_BYTES ? bytes : MOST_BYTES);
 }
 
 CURE_INLINE void prefetch_record(const cure_active_set *active, int32_t id) {

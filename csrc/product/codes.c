@@ -16,11 +16,21 @@ static const cure_product_kernels *kernels_for(cure_vector_path path) {
 }
 
 /* Of at most FRAME_SAMPLE values. */
-static double median(const double *values, size_t count, size_t stride) {
+static double median(const double *values, size_t count) {
     cure_item items[FRAME_SAMPLE];
-    for (size_t i = 0; i < count; i++) items[i] = (cure_item){cure_key_of(values[i * stride]), i};
+    for (size_t i = 0; i < count; i++) items[i] = (cure_item){cure_key_of(values[i]), i};
     cure_select(items, count, count / 2);
-    return values[items[count / 2].tag * stride];
+    return values[items[count / 2].tag];
+}
+
+typedef struct {
+    const double *points;
+    const int32_t *order; /* May be NULL. */
+    size_t count, n_features;
+} point_list;
+
+static const double *point_at(point_list list, size_t position) {
+    return list.points + (list.order ? (size_t)list.order[position] : position) * list.n_features;
 }
 
 static double largest_offset(const cure_frame *frame, const double *point) {
@@ -33,16 +43,20 @@ static double largest_offset(const cure_frame *frame, const double *point) {
 }
 
 /* Medians of a sample, so that a few wild points cannot cost the others their precision. */
-static void fit_frame(cure_frame *frame, const double *points, size_t n_points, cure_watch *watch) {
-    size_t n_features = frame->n_features,
-           count = n_points < FRAME_SAMPLE ? n_points : FRAME_SAMPLE;
-    size_t stride = n_points / count * n_features;
-    for (size_t i = 0; i < n_features; i++) frame->center[i] = median(points + i, count, stride);
-    double offsets[FRAME_SAMPLE] = {0};
-    for (size_t i = 0; i < count; i++) offsets[i] = largest_offset(frame, points + i * stride);
-    double unit = median(offsets, count, 1);
-    for (size_t i = 0; i < n_points && unit == 0 && cure_spend(watch, n_features); i++) {
-        unit = largest_offset(frame, points + i * n_features);
+static void fit_frame(cure_frame *frame, point_list list, cure_watch *watch) {
+    size_t n_sampled = list.count < FRAME_SAMPLE ? list.count : FRAME_SAMPLE;
+    size_t step = list.count / n_sampled;
+    double values[FRAME_SAMPLE] = {0};
+    for (size_t feature = 0; feature < list.n_features; feature++) {
+        for (size_t i = 0; i < n_sampled; i++) values[i] = point_at(list, i * step)[feature];
+        frame->center[feature] = median(values, n_sampled);
+    }
+    for (size_t i = 0; i < n_sampled; i++) {
+        values[i] = largest_offset(frame, point_at(list, i * step));
+    }
+    double unit = median(values, n_sampled);
+    for (size_t i = 0; i < list.count && unit == 0 && cure_spend(watch, list.n_features); i++) {
+        unit = largest_offset(frame, point_at(list, i));
     }
     /* With this least unit, the error floor also covers exact gaps that underflow. */
     frame->per_unit = 1 / fmax(unit, 0x1p-450);
@@ -105,14 +119,17 @@ cure_status cure_encode_columns(cure_frame *frame, cure_codes *columns, cure_vec
     if (status != CURE_OK || !frame->center) return CURE_NO_MEMORY;
     columns->point_stride = 2;
     columns->pair_stride = 2 * CURE_PANEL;
-    fit_frame(frame, points, n_points, watch);
+    point_list list = {points, order, n_points, n_features};
+    fit_frame(frame, list, watch);
 
     cure_codes row;
     float *offsets = cure_allocate_offsets(n_features);
     bool has_memory = cure_allocate_rows(&row, 1, n_features) == CURE_OK && offsets;
     for (size_t i = 0; has_memory && i < n_points && cure_spend(watch, 32 + n_features); i++) {
-        const double *point = points + (order ? (size_t)order[i] : i) * n_features;
-        frame->kernels->encode(frame, (cure_row){.values = point, .scale = 1}, offsets, &row, 0);
+        if (i + 2 < n_points)
+            cure_prefetch_bytes(point_at(list, i + 2), n_features * sizeof *points);
+        cure_row point = {.values = point_at(list, i), .scale = 1};
+        frame->kernels->encode(frame, point, offsets, &row, 0);
         cure_copy_to_column(frame, &row, columns, i);
     }
     cure_codes_free(&row);

@@ -41,9 +41,7 @@ void cure_batch_free(cure_batch *work) {
 /* Encoding reads a row in one burst, too short for the hardware to fetch the next by itself. */
 static void prefetch_row(const cure_batch *work, size_t row) {
     if (row >= work->rows.count) return;
-    const char *values = cure_batch_row(work, row).values;
-    for (size_t i = 0; i < cure_bytes_per_row(work); i += CURE_CACHE_LINE)
-        cure_prefetch(values + i);
+    cure_prefetch_bytes(cure_batch_row(work, row).values, cure_bytes_per_row(work));
 }
 
 static void take_rows(cure_batch *work, size_t first, cure_watch *watch) {

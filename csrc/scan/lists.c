@@ -48,12 +48,20 @@ static float rival_limit(const cure_listing *listing, size_t column, float estim
     return cure_rival_limit(cure_margin_of(&scan->frame, &scan->columns, column), estimate);
 }
 
+/* The limit on the estimates of the points that may enter the list as it was given. */
+static float known_limit(const cure_listing *listing, size_t column) {
+    const cure_scan *scan = listing->scan;
+    double last_gap = cure_list_at(&listing->lists, column).gaps[listing->lists.length - 1];
+    return cure_most_estimate(cure_margin_of(&scan->frame, &scan->columns, column), sqrt(last_gap));
+}
+
 /* The k-th smallest estimate on the shortlist, for lists of k; infinity if it has fewer. */
 static float last_estimate(cure_listing *listing, size_t column) {
     float *estimates = listing->estimates + column * listing->capacity;
     size_t count = listing->counts[column], padded = cure_round_up(count, CURE_COLUMN_STEP);
+    if (count < listing->lists.length) return INFINITY;
     for (size_t i = count; i < padded; i++) estimates[i] = INFINITY;
-    return count ? bound_rank(listing, estimates, padded) : INFINITY;
+    return bound_rank(listing, estimates, padded);
 }
 
 static void prune(cure_listing *listing, size_t column, float limit) {
@@ -95,10 +103,10 @@ static void open_strip(cure_listing *listing, size_t first_row, size_t width, cu
         estimates[row % CURE_BLOCK] = INFINITY; /* No point is its own neighbour. */
         listing->counts[row] = 0;
         listing->dropped[row] = INFINITY;
-        listing->limits[row] =
-            row < listing->scan->n_points
-                ? rival_limit(listing, row, bound_rank(listing, estimates, width))
-                : -INFINITY;
+        float limit = row < listing->scan->n_points ? known_limit(listing, row) : -INFINITY;
+        if (limit == FLT_MAX)
+            limit = rival_limit(listing, row, bound_rank(listing, estimates, width));
+        listing->limits[row] = limit;
     }
 }
 
@@ -153,14 +161,28 @@ static bool is_finished(const cure_listing *listing, size_t column) {
     return listing->limits[column] == -INFINITY;
 }
 
+/* Takes the candidates that the list already has off the shortlist, and returns how many are left.
+ */
+static size_t drop_known(const cure_scan *scan, cure_list list, int32_t *candidates, size_t count) {
+    size_t n_new = 0;
+    for (size_t i = 0; i < count; i++) {
+        int32_t point = scan->point_in_column[candidates[i]], n_matches = 0;
+        for (size_t rank = 0; rank < list.length; rank++)
+            n_matches += list.neighbors[rank] == point;
+        candidates[n_new] = candidates[i];
+        n_new += !n_matches;
+    }
+    return n_new;
+}
+
 /* Fills the list. Returns the nearest candidate from `first` to `end` that is not finished, or
  * `end`. */
 static size_t finish_column(cure_listing *listing, size_t column, size_t first, size_t end,
                             cure_watch *watch) {
     const cure_scan *scan = listing->scan;
-    cure_list list = cure_list_at(&listing->lists, (size_t)scan->point_in_column[column]);
-    cure_list_clear(list);
+    cure_list list = cure_list_at(&listing->lists, column);
     float limit = rival_limit(listing, column, last_estimate(listing, column));
+    limit = fminf(limit, known_limit(listing, column));
     prune(listing, column, limit);
     listing->limits[column] = -INFINITY;
     if (limit >= listing->dropped[column]) {
@@ -177,8 +199,9 @@ static size_t finish_column(cure_listing *listing, size_t column, size_t first, 
             next = other;
         }
     }
-    cure_scan_settle(scan, cure_scan_point(scan, column), listing->candidates + start,
-                     listing->counts[column], list, watch);
+    int32_t *candidates = listing->candidates + start;
+    size_t n_new = drop_known(scan, list, candidates, listing->counts[column]);
+    cure_scan_settle(scan, cure_scan_point(scan, column), candidates, n_new, list, watch);
     return next;
 }
 

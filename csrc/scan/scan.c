@@ -6,7 +6,7 @@
 #include "support/watch.h"
 
 cure_status cure_scan_build(cure_scan **scan, cure_vector_path path, const double *points,
-                            const int32_t *order, size_t n_points, size_t n_features,
+                            const int32_t *members, size_t n_points, size_t n_features,
                             cure_watch *watch) {
     *scan = malloc(sizeof **scan);
     if (!*scan) return CURE_NO_MEMORY;
@@ -16,8 +16,8 @@ cure_status cure_scan_build(cure_scan **scan, cure_vector_path path, const doubl
                          .n_features = n_features,
                          .point_in_column = point_in_column};
     if (!point_in_column) return CURE_NO_MEMORY;
-    for (size_t i = 0; i < n_points; i++) point_in_column[i] = order ? order[i] : (int32_t)i;
-    return cure_encode_columns(&(*scan)->frame, &(*scan)->columns, path, points, order, n_points,
+    for (size_t i = 0; i < n_points; i++) point_in_column[i] = members ? members[i] : (int32_t)i;
+    return cure_encode_columns(&(*scan)->frame, &(*scan)->columns, path, points, members, n_points,
                                n_features, watch);
 }
 

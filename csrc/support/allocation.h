@@ -5,7 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "support/platform.h"
+
 enum { CURE_CACHE_LINE = 64 };
+
+CURE_INLINE void cure_prefetch_bytes(const void *start, size_t bytes) {
+    for (size_t i = 0; i < bytes; i += CURE_CACHE_LINE) cure_prefetch((const char *)start + i);
+}
 
 /* Uninitialised; NULL on failure or overflow. */
 void *cure_allocate(size_t count, size_t item_bytes);

@@ -50,10 +50,17 @@ cdef extern from "cure.h" nogil:
     cure_status cure_listing_compare(cure_listing *, size_t, size_t, size_t, cure_watch *)
     cure_status cure_listing_finish(cure_listing *, size_t, size_t, cure_watch *)
     void cure_listing_free(cure_listing *)
+    void cure_merge_lists(cure_lists *, const int32_t *, size_t, const cure_lists *)
 
 MAX_LIST = CURE_MAX_LIST
 MAX_GRID_FEATURES = CURE_MAX_GRID_FEATURES
 MAX_SCAN_FEATURES = CURE_MAX_SCAN_FEATURES
+
+
+def merge_lists(lists, const int32_t[::1] rows, others):
+    cdef cure_lists view = view_lists(lists), others_view = view_lists(others)
+    with nogil:
+        cure_merge_lists(&view, &rows[0], rows.shape[0], &others_view)
 
 
 cdef class Labeling:
@@ -107,7 +114,6 @@ cdef class KdTree:
         with nogil:
             status = cure_index_list(self.index, share, n_shares, &view, &watch.state)
         watch.check(status)
-        return watch.work()
 
     def survey(self, Labeling labeling not None, origin, double width, size_t cells_per_side):
         cdef Grid grid = Grid()
@@ -154,16 +160,17 @@ cdef class Scan:
     cdef cure_scan *scan
     cdef const double[:, ::1] points
 
-    def __cinit__(self, const double[:, ::1] points, const int32_t[::1] order=None,
+    def __cinit__(self, const double[:, ::1] points, const int32_t[::1] members=None,
                   bint has_boxes=False):
-        cdef const int32_t *columns = NULL
-        if order is not None:
-            columns = &order[0]
+        cdef const int32_t *first_member = NULL
+        cdef size_t n_members = points.shape[0]
+        if members is not None:
+            first_member, n_members = &members[0], members.shape[0]
         self.points = points
         cdef Watch watch = Watch()
         with nogil:
-            status = cure_scan_build(&self.scan, vector_path, &points[0, 0], columns,
-                                     points.shape[0], points.shape[1], &watch.state)
+            status = cure_scan_build(&self.scan, vector_path, &points[0, 0], first_member,
+                                     n_members, points.shape[1], &watch.state)
             if has_boxes and status == CURE_OK:
                 status = cure_scan_enclose(self.scan, &watch.state)
         watch.check(status)

@@ -10,6 +10,9 @@ MAX_SCAN_FEATURES: int
 
 _Work: TypeAlias = float  # What a call cost, in rough nanoseconds.
 
+def merge_lists(lists: NeighborLists, rows: Labels, others: NeighborLists) -> None:
+    """Give list rows[i] the nearest of its own entries and those of others' list i, each once."""
+
 class Labeling:
     def __init__(self, scale: float, labels: Labels, reaches: Floats | None) -> None: ...
 
@@ -21,7 +24,7 @@ class KdTree:
         """Return the points in an order in which near ones mostly stand close together."""
     def query(self, queries: Floats, lists: NeighborLists) -> _Work:
         """Find each query's nearest points. Of equals, the lower index wins."""
-    def fill_lists(self, lists: NeighborLists, share: int, n_shares: int) -> _Work:
+    def fill_lists(self, lists: NeighborLists, share: int, n_shares: int) -> None:
         """Find the nearest other points for one share of the points."""
     def survey(self, labeling: Labeling, origin: Floats, width: float, cells_per_side: int) -> Grid:
         """Work out ahead the labels of a cube of cells, given in the units of the points."""
@@ -39,9 +42,9 @@ class Scan:
     """The same searches for p = 2, by a matrix product. The points must not change."""
 
     def __init__(
-        self, points: Floats, order: Labels | None = None, has_boxes: bool = False
+        self, points: Floats, members: Labels | None = None, has_boxes: bool = False
     ) -> None:
-        """Boxes let queries skip points. They pay only with a tree's order."""
+        """Search among `members`, or all points. Boxes pay only if those are in a tree's order."""
     def query(self, queries: Floats, lists: NeighborLists) -> _Work: ...
     def label(
         self, labeling: Labeling, rows: AnyFloats, labels: Labels, are_directions: bool = False
@@ -51,7 +54,7 @@ class Scan:
         """Fill a forest from one share of the pairs."""
 
 class Listing:
-    """Fills the lists of a scan's own points. Calls that share no part may run at once."""
+    """Improves list i, which is member i's, by the others. Calls that share no part may overlap."""
 
     def __init__(self, scan: Scan, lists: NeighborLists, n_parts: int) -> None: ...
     def compare(self, part: int, other: int) -> None:

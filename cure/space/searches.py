@@ -2,7 +2,8 @@
 
 A k-d tree skips most points if they spread in very few dimensions. A scan looks at all of them, but
 as a fast matrix product. Between the two, a scan with boxes skips long runs of points. The number
-of columns does not tell how the points spread, so a few of them try each way.
+of columns does not tell how the points spread, so a few of them try each way, and the least work
+wins. The core counts that work, so the choice is the same every time.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -20,7 +21,7 @@ _MOST_FEATURES_FOR_A_TREE = 64  # With more, it seldom repays its building and i
 _FEWEST_POINTS_FOR_A_WIDE_TREE = 30_000  # unless there are this many points.
 _FEWEST_POINTS_FOR_A_TREE = 1000  # A scan of fewer takes less time than one walk.
 _N_PROBES = 16
-_WALK_PENALTY = 3  # A query's walk waits on its branches, which its work does not count.
+TREE_PENALTY = 3  # A tree's search mispredicts branches, which its work does not count.
 
 
 class NeighborLists(NamedTuple):
@@ -28,6 +29,15 @@ class NeighborLists(NamedTuple):
 
     neighbors: Labels
     gaps: Floats  # Distances, squared if p is 2.
+
+    def take(self, rows: Labels) -> "NeighborLists":
+        return NeighborLists(self.neighbors.take(rows, axis=0), self.gaps.take(rows, axis=0))
+
+
+def empty_lists(n_points: int, length: int) -> NeighborLists:
+    """Return lists of empty entries, which any point replaces."""
+    neighbors = np.full((n_points, length), np.iinfo(np.int32).max, np.int32)
+    return NeighborLists(neighbors, np.full((n_points, length), np.finfo(float).max))
 
 
 def allocate_lists(n_queries: int, k: int) -> NeighborLists:
@@ -38,30 +48,31 @@ def can_scan(points: Floats, p: float) -> bool:
     return p == 2 and _FEWEST_FEATURES_TO_SCAN <= points.shape[1] <= _core.MAX_SCAN_FEATURES
 
 
-def may_suit_a_tree(points: Floats) -> bool:
+def build_tree(points: Floats, p: float) -> _core.KdTree | None:
+    """Return None if a scan is sure to be faster."""
     is_wide = points.shape[1] > _MOST_FEATURES_FOR_A_TREE
-    return len(points) >= (_FEWEST_POINTS_FOR_A_WIDE_TREE if is_wide else _FEWEST_POINTS_FOR_A_TREE)
+    fewest = _FEWEST_POINTS_FOR_A_WIDE_TREE if is_wide else _FEWEST_POINTS_FOR_A_TREE
+    return None if can_scan(points, p) and len(points) < fewest else _core.KdTree(points, p)
 
 
 def probe(search: Search, points: Floats, k: int) -> float:
-    """Return the mean work of finding k neighbours for one of the search's own points."""
+    """Return the mean cost of finding k other points for one of the search's own points."""
     probes = points[np.linspace(0, len(points) - 1, _N_PROBES, dtype=int)]
-    return search.query(probes, allocate_lists(_N_PROBES, k)) / _N_PROBES
+    length = min(k + 1, _core.MAX_LIST)  # A probe also finds itself.
+    work = search.query(probes, allocate_lists(_N_PROBES, length)) / _N_PROBES
+    return work * TREE_PENALTY if isinstance(search, _core.KdTree) else work
 
 
 def choose_search(points: Floats, p: float) -> Search:
     """Return the fastest way to find the nearest point to queries that resemble the points."""
+    tree = build_tree(points, p)
+    if tree is None:
+        return _core.Scan(points)
     if not can_scan(points, p):
-        return _core.KdTree(points, p)
-    scan = _core.Scan(points)
-    if not may_suit_a_tree(points):
-        return scan
-    tree = _core.KdTree(points, p)
+        return tree
     boxed = _core.Scan(points, tree.order(), has_boxes=True)
-    # A probe is its own nearest point, so it asks for two.
-    costs: dict[Search, float] = {each: probe(each, points, 2) for each in (scan, boxed, tree)}
-    costs[tree] *= _WALK_PENALTY
-    return min(costs, key=costs.__getitem__)
+    searches: list[Search] = [_core.Scan(points), boxed, tree]
+    return min(searches, key=lambda search: probe(search, points, 1))
 
 
 def query(search: Search, queries: Floats, k: int = 1) -> NeighborLists:

@@ -1,6 +1,8 @@
 /* The searches: the k-d tree agrees with brute force, and the scan with the tree. */
 #include "searching.h"
 
+#include <float.h>
+
 enum { MOST_QUERIES = 20 };
 
 static void check_list(cure_space space, const double *points, size_t n_points, size_t point,
@@ -20,9 +22,10 @@ static cure_lists allocate_lists(size_t count, size_t length) {
                         buffer(count, length * sizeof(double))};
 }
 
-static void assert_same_list(cure_lists a, cure_lists b, size_t row) {
-    for (size_t i = row * a.length; i < (row + 1) * a.length; i++) {
-        assert(a.neighbors[i] == b.neighbors[i] && a.gaps[i] == b.gaps[i]);
+static void assert_same_list(cure_lists a, size_t row_of_a, cure_lists b, size_t row_of_b) {
+    for (size_t rank = 0; rank < a.length; rank++) {
+        size_t i = row_of_a * a.length + rank, j = row_of_b * b.length + rank;
+        assert(a.neighbors[i] == b.neighbors[j] && a.gaps[i] == b.gaps[j]);
     }
 }
 
@@ -80,15 +83,54 @@ static cure_status check_queries(run *current, const problem *task, const double
     if (status != CURE_OK || !task->scan) return status;
     status = cure_scan_query(task->scan, queries, n_queries, &scanned, &current->watch);
     for (size_t i = 0; i < n_queries && status == CURE_OK; i++)
-        assert_same_list(walked, scanned, i);
+        assert_same_list(walked, i, scanned, i);
     return status;
 }
 
-static cure_status check_listing(run *current, const problem *task) {
+/* List i has the entries of list rows[i] whose ranks are set in the mask, and then empty ones. */
+static cure_lists keep_ranks(cure_lists whole, const int32_t *rows, size_t n_rows, size_t mask) {
+    cure_lists kept = allocate_lists(n_rows, whole.length);
+    for (size_t i = 0; i < n_rows; i++) {
+        size_t next = i * whole.length, first = (size_t)rows[i] * whole.length;
+        for (size_t rank = 0; rank < whole.length; rank++) {
+            if (!(mask >> rank & 1)) continue;
+            kept.neighbors[next] = whole.neighbors[first + rank];
+            kept.gaps[next++] = whole.gaps[first + rank];
+        }
+        for (; next < (i + 1) * whole.length; next++) {
+            kept.neighbors[next] = INT32_MAX;
+            kept.gaps[next] = DBL_MAX;
+        }
+    }
+    return kept;
+}
+
+static size_t draw_ranks(input *from) {
+    size_t masks[] = {0, SIZE_MAX, draw(from, 0, 0xFFFF) * 0x10001};
+    return masks[draw(from, 0, 2)];
+}
+
+static int32_t *count_up(size_t count) {
+    int32_t *numbers = buffer(count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++) numbers[i] = (int32_t)i;
+    return numbers;
+}
+
+/* Two overlapping parts of the lists make the whole. */
+static void check_merging(input *from, cure_lists whole, const int32_t *rows, size_t n_rows) {
+    size_t mask = draw_ranks(from);
+    cure_lists merged = keep_ranks(whole, count_up(n_rows), n_rows, mask);
+    cure_lists others = keep_ranks(whole, rows, n_rows, ~mask | draw_ranks(from));
+    cure_merge_lists(&merged, rows, n_rows, &others);
+    for (size_t i = 0; i < n_rows; i++) assert_same_list(whole, i, merged, i);
+}
+
+static cure_status check_listing(run *current, const problem *task, const int32_t *members) {
     cure_lists walked;
     cure_status status = draw_lists(current, task->space, task->points, task->n_points, &walked);
     if (status != CURE_OK) return status;
-    cure_lists scanned = allocate_lists(task->n_points, walked.length);
+    check_merging(&current->input, walked, members, task->n_points);
+    cure_lists scanned = keep_ranks(walked, members, task->n_points, draw_ranks(&current->input));
     size_t n_parts = draw(&current->input, 1, 3);
     cure_listing *listing;
     status = cure_listing_start(&listing, task->scan, scanned);
@@ -103,7 +145,7 @@ static cure_status check_listing(run *current, const problem *task) {
     cure_listing_free(listing);
     for (size_t i = 0; i < task->n_points && status == CURE_OK; i++) {
         if (scanned.neighbors[i * scanned.length] != CURE_UNDECIDED)
-            assert_same_list(walked, scanned, i);
+            assert_same_list(walked, (size_t)members[i], scanned, i);
     }
     return status;
 }
@@ -166,8 +208,9 @@ cure_status fuzz_searching(run *current) {
     cure_status status = cure_index_build(&task.index, space, current->path, task.points,
                                           task.n_points, &current->watch);
     if (status == CURE_OK) check_order(&task);
+    const int32_t *order = NULL;
     if (status == CURE_OK && space.p == 2) {
-        const int32_t *order = draw(&current->input, 0, 1) ? cure_index_order(task.index) : NULL;
+        if (draw(&current->input, 0, 1)) order = cure_index_order(task.index);
         status = cure_scan_build(&task.scan, current->path, task.points, order, task.n_points,
                                  space.n_features, &current->watch);
     }
@@ -175,7 +218,9 @@ cure_status fuzz_searching(run *current) {
         status = cure_scan_enclose(task.scan, &current->watch);
     }
     if (status == CURE_OK) status = check_queries(current, &task, queries, n_queries);
-    if (status == CURE_OK && task.scan && task.n_points > 1) status = check_listing(current, &task);
+    if (status == CURE_OK && task.scan && task.n_points > 1) {
+        status = check_listing(current, &task, order ? order : count_up(task.n_points));
+    }
     if (status == CURE_OK) status = check_chains(current, &task, queries);
     if (status == CURE_OK) status = check_labels(current, &task);
     cure_index_free(task.index);
