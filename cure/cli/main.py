@@ -136,7 +136,7 @@ def _label_files(arguments: Namespace) -> None:
         return
 
     notes = list(note_changes(source.n_empty_rows, n_escaped))
-    if fits:
+    if fits:  # These advise flags that only a fit takes.
         notes[:0] = (
             *note_choice_of_k(model),
             *note_dominant_column(model, name_columns(model, source)),

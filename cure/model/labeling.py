@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from cure.space.rows import Rows
 from cure.space.searches import Search, choose_search, query
 from cure.space.transform import Transform
 from cure.support.execution import Execution
+from cure.support.pickling import PickledAsFields
 from cure.support.types import Floats, Labels
 
 _FEWEST_ROWS_FOR_A_GRID = 8192
@@ -22,7 +23,7 @@ _MOST_CELLS = 1 << 18  # More would not stay in the cache.
 
 
 @dataclass(frozen=True, eq=False)
-class Labeler:
+class Labeler(PickledAsFields):
     """Labelled points. A row takes the label of the nearest; of equally near ones, the first."""
 
     transform: Transform
@@ -30,9 +31,6 @@ class Labeler:
     labels: Labels
     reaches: Floats | None = None  # A row beyond its nearest point's reach gets -1.
     n_added: int = 0  # The first so many points are sampled rows, added to the representatives.
-
-    def __reduce__(self) -> tuple[type["Labeler"], tuple[object, ...]]:
-        return Labeler, tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def _search(self) -> Search:

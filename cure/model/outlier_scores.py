@@ -6,7 +6,7 @@ anchor over that anchor's reach, so a score under -1 is out of reach. This is a 
 (Breunig and others, 2000) that needs one neighbour for each row, and so costs what labelling does.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -19,6 +19,7 @@ from cure.space.rows import Rows
 from cure.space.searches import Search, choose_search, query_nearest
 from cure.space.transform import Transform
 from cure.support.execution import Execution
+from cure.support.pickling import PickledAsFields
 from cure.support.types import Floats, Labels, Mask
 
 _LEAST_REACH = 1.25  # In radii. In many dimensions even the nearest point is about a radius away.
@@ -27,7 +28,7 @@ _COMMON_SHARE, _COMMON_COUNT = 0.01, 10  # A row that is repeated so often is us
 
 
 @dataclass(frozen=True, eq=False)
-class OutlierScorer:
+class OutlierScorer(PickledAsFields):
     transform: Transform
     anchors: Floats  # Points, at least one.
     reaches: Floats  # For each anchor, a positive distance between points.
@@ -69,9 +70,6 @@ class OutlierScorer:
     def marks(self, rows: Rows, execution: Execution) -> Mask:
         """Say where `score` is under -1. In few dimensions most rows need no search for that."""
         return self._labeler.label(rows, execution) < 0
-
-    def __reduce__(self) -> tuple[type["OutlierScorer"], tuple[object, ...]]:
-        return OutlierScorer, tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def _index(self) -> Search:

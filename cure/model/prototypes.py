@@ -8,9 +8,10 @@ So a ring keeps its prototypes on the ring, and a cloud in many dimensions has t
 Distances between points are Euclidean here, whatever the metric.
 """
 
+import math
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,31 +19,29 @@ from cure import _core
 from cure.model.labeling import search_each_cluster
 from cure.space.points import Points
 from cure.space.searches import Search, query
+from cure.support.pickling import PickledAsFields
 from cure.support.types import Floats, Indices, Labels, Mask
 
 N_EXEMPLARS = 5
 MOST_SQUARINGS = 6
 
 _MOST_MEMBER_VALUES = 1 << 21
-_FEWEST_MEMBERS = 32  # Thinning leaves a cluster at least so many.
+_FEWEST_MEMBERS = 16  # Thinning leaves a cluster about so many, or more.
 _N_HALVINGS = 5
 _FEWEST_TO_HALVE = 16
 _WITHIN_FOR_FULL_SHRINK = 0.3  # The share of the variance. Rings have far less, and clouds more.
 _SOFTENING = 0.1  # Of the median squared distance from a member to its prototype.
-_QUARTILE_RATIO = 0.1  # The most that a fairly far member weighs, if a fairly near one weighs 1.
-_LEAD = 1e-6  # Enough to survive rounding to float32.
+_QUARTILE_RATIO = 0.1
+_LEAD = 1e-6  # Of the label's weight over all others. Enough to survive rounding to float32.
 
 
 @dataclass(frozen=True, eq=False)
-class Prototypes:
+class Prototypes(PickledAsFields):
     points: Floats
     labels: Labels
     softening: float  # Added to squared distances, so that no row is sure just by lying on a point.
     n_squarings: int  # Of the weights. Distances differ less in many dimensions, and need more.
     exemplars: Indices  # For each cluster, N_EXEMPLARS rows of the fitted data, padded with -1.
-
-    def __reduce__(self) -> tuple[type["Prototypes"], tuple[object, ...]]:
-        return Prototypes, tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def _searches(self) -> list[Search]:
@@ -74,15 +73,14 @@ class Members:
     @classmethod
     def of(cls, points: Points, labels: Labels, sample_indices: Indices) -> Self:
         """Share the arrays of a small sample, and thin a large one."""
-        is_first = np.diff(np.maximum.accumulate(points.of_row), prepend=-1) > 0
-        arrays = points.coordinates, points.weights, labels, sample_indices[is_first]
-        if points.coordinates.size <= _MOST_MEMBER_VALUES:
-            return cls(*arrays)
-        longest_step = 1 + points.coordinates.size // _MOST_MEMBER_VALUES
-        steps = (np.bincount(labels + 1) // _FEWEST_MEMBERS).clip(1, longest_step)
-        return cls(*arrays)._select(_rank_within_clusters(labels) % steps[labels + 1] == 0)
+        rows = sample_indices
+        if len(points) < len(rows):  # Points are numbered by first appearance.
+            rows = rows[np.diff(np.maximum.accumulate(points.of_row), prepend=-1) > 0]
+        members = cls(points.coordinates, points.weights, labels, rows)
+        longest_step = math.ceil(points.coordinates.size / _MOST_MEMBER_VALUES)
+        return members._select(_thin(labels + 1, longest_step)) if longest_step > 1 else members
 
-    def __reduce__(self) -> tuple[type[Prototypes], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the prototypes in place of the members, which are far larger."""
         return self.prototypes.__reduce__()
 
@@ -92,7 +90,8 @@ class Members:
             return _find_prototypes(self._select(self.labels >= 0))
 
     def _select(self, is_kept: Mask) -> Self:
-        return type(self)(*(getattr(self, field.name)[is_kept] for field in fields(self)))
+        kept = np.flatnonzero(is_kept)
+        return type(self)(*(getattr(self, field.name).take(kept, axis=0) for field in fields(self)))
 
     def average(self, groups: Labels) -> Floats:
         return _core.cluster_means(self.coordinates, self.weights, groups)
@@ -103,6 +102,16 @@ class Members:
         offsets -= self.coordinates
         squares: Floats = np.einsum("ij,ij->i", offsets, offsets)
         return squares
+
+
+def _thin(groups: Labels, longest_step: int) -> Mask:
+    """Keep every so many points, with a shorter step for a smaller group."""
+    sizes = np.bincount(groups)
+    steps = (sizes // _FEWEST_MEMBERS).clip(1, longest_step).astype(np.int32)
+    is_kept: Mask = np.arange(len(groups), dtype=np.int32) % steps.take(groups) == 0
+    # Where groups take turns in the data, a step can miss one. That one stays whole.
+    is_missed = np.bincount(groups[is_kept], minlength=len(sizes)) < N_EXEMPLARS
+    return is_kept | is_missed.take(groups)
 
 
 def _find_prototypes(members: Members) -> Prototypes:
@@ -122,16 +131,13 @@ def _find_prototypes(members: Members) -> Prototypes:
     to_prototype = members.measure(points, pieces)
     softening = max(_SOFTENING * float(np.median(to_prototype)), np.finfo(float).tiny)
     to_prototype += softening
-    near, far = np.quantile(to_prototype, [0.25, 0.75], method="lower")
-    n_squarings, ratio = 1, (near / far) * (near / far)
-    while ratio > _QUARTILE_RATIO and n_squarings < MOST_SQUARINGS:
-        n_squarings, ratio = n_squarings + 1, ratio * ratio
+    n_squarings = _count_squarings(to_prototype)
 
     # In few dimensions prototypes fill the whole cluster, so nearness to its mean counts too.
     variances = total / np.bincount(labels, members.weights)
     oddness = np.sqrt(to_prototype) * np.sqrt(to_mean + variances[labels])
     exemplars = _list_exemplars(members, oddness)
-    is_needed = (shrinks[owners] < 1) | (_rank_within_clusters(owners) == 0)  # Others are equal.
+    is_needed = (shrinks[owners] < 1) | (_rank_within_clusters(owners) == 0)  # The rest repeat it.
     return Prototypes(points[is_needed], owners[is_needed], softening, n_squarings, exemplars)
 
 
@@ -144,6 +150,17 @@ def _halve(members: Members, pieces: Labels) -> Labels:
     is_ahead = np.einsum("ij,ij->i", offsets, directions[pieces]) > 0
     halves = 2 * pieces + (is_ahead & (sizes >= _FEWEST_TO_HALVE)[pieces])
     return np.unique(halves, return_inverse=True)[1].astype(np.int32)
+
+
+def _count_squarings(squared_distances: Floats) -> int:
+    """Count those after which a member at the upper quartile weighs little beside the lower."""
+    near, far = np.quantile(squared_distances, [0.25, 0.75], method="lower")
+    ratio = near / far
+    for count in range(1, MOST_SQUARINGS):
+        ratio *= ratio
+        if ratio <= _QUARTILE_RATIO:
+            return count
+    return MOST_SQUARINGS
 
 
 def _list_exemplars(members: Members, oddness: Floats) -> Indices:

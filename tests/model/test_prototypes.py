@@ -120,6 +120,13 @@ def test_a_large_sample_is_thinned_but_keeps_its_small_clusters(rng, monkeypatch
     assert [model.labels_[each].tolist() for each in model.exemplar_indices_] == [[0] * 5, [1] * 5]
 
 
+def test_thinning_loses_no_cluster_where_clusters_take_turns(rng, monkeypatch):
+    monkeypatch.setattr("cure.model.prototypes._MOST_MEMBER_VALUES", 500)
+    rows = rng.normal(size=(1000, 1)) + 100 * (np.arange(1000) % 2)[:, None]
+    model = CURE(distance_threshold=10).fit(rows)
+    assert [model.labels_[each].tolist() for each in model.exemplar_indices_] == [[0] * 5, [1] * 5]
+
+
 def test_a_pickle_has_the_prototypes_and_not_the_members(rng):
     rows = rng.normal(size=(1000, 200)) + 9 * (np.arange(1000) % 2)[:, None]
     model = CURE(2).fit(rows)
