@@ -29,11 +29,6 @@ CURE_INLINE double distance_of(geometry space, double gap) {
     return space.norm == EUCLIDEAN ? sqrt(gap) : gap;
 }
 
-/* For arguments from the triangle inequality, which rounding and underflow may bend a little. */
-CURE_INLINE bool surely_beyond(double distance, double bound) {
-    return distance > bound * (1 + 0x1p-24) + 0x1p-500;
-}
-
 /* What measuring one tile adds to a watch. */
 CURE_INLINE size_t tile_work(geometry space) {
     return space.norm == MINKOWSKI ? 64 * space.n_features : 8 + space.n_features;

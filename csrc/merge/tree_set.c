@@ -13,11 +13,7 @@ static bool pick_scattered(cure_tree_set *set, cure_cluster *cluster, size_t n_s
                            .cluster = cluster,
                            .n_picks = n_picks,
                            .n_settled = n_settled,
-                           .gaps = set->member_gaps,
-                           .next_id = (int32_t)active->n_ids};
-    if (n_settled && active->rules.keep_members) {
-        job.memo = cure_memo_for(&set->memos, (size_t)active->record_of[cluster->id], cluster);
-    }
+                           .gaps = set->member_gaps};
     active->kernels->scatter(&job, watch);
     return active->rules.keep_members || cure_members_truncate(cluster, n_picks, &set->pool);
 }
@@ -152,7 +148,6 @@ static void release(cure_active_set *active) {
     }
     cure_pool_free(&set->pool);
     cure_kdtree_free(&set->tree);
-    cure_memos_free(&set->memos);
     cure_slot_codes_free(&set->codes);
     free_scratch(&set->scratch);
     cure_release(set->member_gaps);
@@ -164,11 +159,8 @@ static cure_status allocate(cure_tree_set *set) {
     set->pool = cure_member_pool(active->space.n_features);
     set->member_gaps = cure_allocate(active->n_members + CURE_LANES, sizeof(double));
     set->vacated_slots = cure_allocate(2 * active->rules.n_representatives, sizeof(size_t));
-    if (!set->member_gaps || !set->vacated_slots ||
-        allocate_scratch(&set->scratch, set) != CURE_OK) {
-        return CURE_NO_MEMORY;
-    }
-    return cure_memos_allocate(&set->memos, active->n_members, active->space.n_features);
+    if (!set->member_gaps || !set->vacated_slots) return CURE_NO_MEMORY;
+    return allocate_scratch(&set->scratch, set);
 }
 
 /* Puts the clusters in records in the order that a k-d tree of their means would have. */

@@ -5,7 +5,6 @@
 #include "kdtree/kdtree.h"
 #include "merge/active.h"
 #include "merge/members.h"
-#include "merge/memo.h"
 #include "kdtree/slot_codes.h"
 
 enum { CURE_FEWEST_FEATURES_TO_SCAN = 8 };
@@ -25,7 +24,6 @@ typedef struct cure_tree_set {
     bool scans;                  /* Whether searches scan, or descend. */
     cure_slot_codes codes;       /* For scans, if the space allows. */
     cure_pool pool;
-    cure_memos memos;
     cure_scratch scratch;
     double *member_gaps;   /* For picking scattered points: one for each member of any cluster. */
     size_t *vacated_slots; /* Room for those of two clusters. */

@@ -107,49 +107,14 @@ CURE_INLINE void rest(scattering *state, size_t n_picks, size_t n_members) {
     state->dormant_end = any_rest ? n_members / CURE_LANES : 0;
 }
 
-/* Returns whether the memo proves, from the members outside it alone, that the first pick holds. */
-CURE_INLINE bool keeps_first_pick(geometry space, scattering state, const cure_cluster *cluster,
-                                  size_t n_picks, const cure_memo *memo, cure_watch *watch) {
-    /* New members are measured at every merge, and a fresh memo measures all n. Renewing it after
-     * about sqrt(n) new members balances the two. */
-    size_t n_new = cluster->n_members - memo->n_members;
-    if (memo->id != cluster->id || n_new * n_new > 4 * memo->n_members) return false;
-    rest(&state, n_picks, memo->n_members);
-    forget_gaps(&state, cluster->n_members);
-    if (farthest_after(space, &state, cluster->mean, 1, watch) != 0) return false;
-    double drift =
-        lanes_smallest(gaps_to_point(space, memo->mean, cluster->mean, 1, lanes_all(DBL_MAX)));
-    return surely_beyond(distance_of(space, state.gaps[0]),
-                         memo->radius + distance_of(space, drift));
-}
-
-/* The state's gaps are those to the mean. */
-CURE_INLINE void renew_memo(geometry space, const scattering *state, const cure_cluster *cluster,
-                            size_t n_picks, cure_memo *memo) {
-    lanes largest = lanes_all(0);
-    for (size_t tile = cure_tiles_for(n_picks); tile < state->n_tiles; tile++) {
-        largest = lanes_max(largest, lanes_load(state->gaps + tile * CURE_LANES));
-    }
-    memo->radius = distance_of(space, lanes_largest(largest));
-    memo->n_members = cluster->n_members;
-    for (size_t i = 0; i < space.n_features; i++) {
-        lanes_store(memo->mean + i * CURE_LANES, lanes_all(cluster->mean[i]));
-    }
-}
-
 CURE_INLINE void scatter(geometry space, const cure_scattering *job, cure_watch *watch) {
     const cure_cluster *cluster = job->cluster;
-    cure_memo *memo = job->memo;
-    size_t n_picks = job->n_picks, n_members = cluster->n_members, farthest = 0;
+    size_t n_picks = job->n_picks, n_members = cluster->n_members;
     scattering state = {cluster->members, job->gaps, cure_tiles_for(n_members), 0, 0};
-    if (!memo || !keeps_first_pick(space, state, cluster, n_picks, memo, watch)) {
-        forget_gaps(&state, n_members);
-        farthest = farthest_after(space, &state, cluster->mean, 1, watch);
-        if (memo) renew_memo(space, &state, cluster, n_picks, memo);
-        cure_spend(watch, state.n_tiles * tile_work(space));
-    }
-    bool keeps_picks = farthest == 0;
-    if (keeps_picks) rest(&state, n_picks, job->n_settled);
+    forget_gaps(&state, n_members);
+    size_t farthest = farthest_after(space, &state, cluster->mean, 1, watch);
+    cure_spend(watch, state.n_tiles * tile_work(space));
+    if (farthest == 0) rest(&state, n_picks, job->n_settled);
     forget_gaps(&state, n_members);
     make_pick(space, &state, 0, farthest);
     for (size_t pick = 1; pick < n_picks; pick++) {
@@ -157,11 +122,7 @@ CURE_INLINE void scatter(geometry space, const cure_scattering *job, cure_watch 
         if (!cure_spend(watch, n_awake * tile_work(space))) return;
         farthest =
             farthest_after(space, &state, member_at(space, &state, pick - 1), CURE_LANES, watch);
-        keeps_picks &= farthest == pick;
         if (farthest != pick && pick + 1 < n_picks) wake(space, &state, pick, watch);
         make_pick(space, &state, pick, farthest);
     }
-    /* The memo passes to the id that the merged cluster is about to get, unless a new pick has
-     * swapped places with an old one, which the radius need not cover. */
-    if (memo) memo->id = keeps_picks ? job->next_id : CURE_NONE;
 }

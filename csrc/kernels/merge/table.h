@@ -3,7 +3,6 @@
 #define CURE_KERNELS_MERGE_TABLE_H
 
 #include "merge/cluster.h"
-#include "merge/memo.h"
 #include "merge/pair.h"
 
 struct cure_matrix_set;
@@ -17,8 +16,6 @@ typedef struct {
     size_t n_picks;   /* Fewer than its members. */
     double *gaps;     /* Working memory: one for each lane of its tiles. */
     size_t n_settled; /* This many first members come from one parent, in its order. */
-    cure_memo *memo;  /* May be NULL. It knows the cluster by that parent's id. */
-    int32_t next_id;  /* The id that the cluster is about to get. */
 } cure_scattering;
 
 #define CURE_GUESS_REACH (-1.0)
