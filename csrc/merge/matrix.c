@@ -43,11 +43,10 @@ static size_t count_at_most(const float *row, size_t n_columns, double limit) {
     return count;
 }
 
-/* Rivals are the columns that estimates cannot tell from a row's nearest; each must be measured.
- * Near ones are within twice the nearest's distance, and a tree search meets about so many. */
-cure_status cure_matrix_pays(const cure_matrix *matrix, bool *pays) {
-    enum { N_PROBES = 16, MOST_RIVALS = 16 };
-    size_t n_columns = matrix->n_columns, n_rivals = 0, n_near = 0;
+/* Rivals are the columns that estimates cannot tell from a row's nearest. Each must be measured. */
+cure_status cure_matrix_is_precise(const cure_matrix *matrix, bool *is_precise) {
+    enum { N_PROBES = 16, MOST_RIVALS = 2 };
+    size_t n_columns = matrix->n_columns, n_rivals = 0;
     float *row = cure_allocate(CURE_ROW_STEP, n_columns * sizeof *row);
     if (!row) return CURE_NO_MEMORY;
     for (size_t probe = 0; probe < N_PROBES; probe++) {
@@ -58,14 +57,9 @@ cure_status cure_matrix_pays(const cure_matrix *matrix, bool *pays) {
         double nearest = matrix->frame.kernels->bound_rank(row, n_columns, 1);
         double slack = 2 * cure_matrix_slack(matrix, (int32_t)point);
         n_rivals += count_at_most(row, n_columns, CURE_RATE * CURE_RATE * (nearest + 2 * slack));
-        n_near += count_at_most(row, n_columns, 4 * nearest);
     }
     cure_release(row);
-    /* The time of a merge, as a number of the matrix's columns. */
-    size_t n_features = matrix->frame.n_features;
-    size_t near = n_near / N_PROBES * n_features / 8, scan = n_columns * (16 + n_features) / 50;
-    size_t with_tree = 60 * n_features + (near < scan ? near : scan);
-    *pays = n_columns < with_tree && n_rivals <= MOST_RIVALS * N_PROBES;
+    *is_precise = n_rivals <= MOST_RIVALS * N_PROBES;
     return CURE_OK;
 }
 

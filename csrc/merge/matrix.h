@@ -38,8 +38,8 @@ static inline const float *cure_matrix_row(const cure_matrix *matrix, int32_t po
 cure_status cure_matrix_encode(cure_matrix *matrix, cure_vector_path path, const double *points,
                                size_t n_points, size_t n_features, cure_watch *watch);
 
-/* Judges by a few rows whether the matrix would be faster than a k-d tree. */
-cure_status cure_matrix_pays(const cure_matrix *matrix, bool *pays);
+/* Judges by a few rows whether estimates mostly single out a point's nearest. Ties prevent it. */
+cure_status cure_matrix_is_precise(const cure_matrix *matrix, bool *is_precise);
 
 /* Whether the inequalities above hold: no point is too remote for float32. */
 bool cure_matrix_is_sound(const cure_matrix *matrix);

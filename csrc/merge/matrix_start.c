@@ -79,20 +79,20 @@ static cure_status add_clusters(cure_matrix_set *set, const cure_clusters *clust
     return cure_watch_status(watch);
 }
 
-static bool is_candidate(const cure_problem *problem) {
-    enum { FEWEST_FEATURES = 16 }; /* In fewer, the tree set is faster. */
-    if (!cure_can_code(problem->space)) return false;
-    if (problem->strategy == CURE_CHOOSE) return problem->space.n_features >= FEWEST_FEATURES;
-    return problem->strategy == CURE_MATRIX;
+static bool is_candidate(const cure_problem *problem, size_t n_columns) {
+    /* A merge costs the matrix set time for each column, and the tree set for each feature. */
+    enum { FEWEST_FEATURES = 16, MOST_COLUMNS_PER_FEATURE = 200 };
+    size_t n_features = problem->space.n_features;
+    if (!cure_can_code(problem->space) || n_columns > CURE_MOST_COLUMNS) return false;
+    if (n_columns * n_columns > problem->spare_bytes / sizeof(float)) return false;
+    if (problem->strategy != CURE_CHOOSE) return problem->strategy == CURE_MATRIX;
+    return n_features >= FEWEST_FEATURES && n_columns <= MOST_COLUMNS_PER_FEATURE * n_features;
 }
 
 cure_status cure_matrix_set_start(cure_active_set **active, const cure_problem *problem,
                                   cure_watch *watch) {
-    if (!is_candidate(problem)) return CURE_OK;
     size_t n_columns = list_columns(&problem->clusters, problem->space.n_features, NULL);
-    if (n_columns > CURE_MOST_COLUMNS ||
-        n_columns * n_columns > problem->spare_bytes / sizeof(float))
-        return CURE_OK;
+    if (!is_candidate(problem, n_columns)) return CURE_OK;
 
     cure_status status =
         cure_active_allocate(active, sizeof(cure_matrix_set), &cure_matrix_kind, problem);
@@ -100,7 +100,9 @@ cure_status cure_matrix_set_start(cure_active_set **active, const cure_problem *
     if (status == CURE_OK) status = encode(set, problem, n_columns, watch);
     if (status != CURE_OK) return status;
     bool suits = cure_matrix_is_sound(&set->matrix);
-    if (suits && problem->strategy == CURE_CHOOSE) status = cure_matrix_pays(&set->matrix, &suits);
+    if (suits && problem->strategy == CURE_CHOOSE) {
+        status = cure_matrix_is_precise(&set->matrix, &suits);
+    }
     if (status != CURE_OK || !suits) {
         cure_active_free(*active);
         *active = NULL;
