@@ -61,6 +61,41 @@ static void finish_minkowski(geometry space, const double *tile, const double *p
     }
 }
 
+/* For a general p, finds gaps that are surely above their limit, without the cost of pow.
+ * It sets them to a lower bound above the limit, and returns the other `wanted` lanes.
+ *
+ * In those lanes no difference is above the limit. So a whole exponent of at least p can only lower
+ * the sum of (difference / limit)^p, which is (gap / limit)^p. */
+static unsigned rule_out_minkowski(geometry space, const double *tile, const double *point,
+                                   size_t stride, const double *limits, unsigned wanted,
+                                   double *gaps) {
+    const double largest_p = 16, least_limit = 0x1p-900, rounding_margin = 0x1p-16;
+    if (space.p > largest_p) return wanted;
+    _Alignas(CURE_CACHE_LINE) double scales[CURE_LANES], sums[CURE_LANES];
+    for (size_t lane = 0; lane < CURE_LANES; lane++) {
+        bool is_usable = limits[lane] > least_limit && limits[lane] < 1 / least_limit;
+        scales[lane] = is_usable ? 1 / limits[lane] : 0;
+    }
+    lanes sum = lanes_all(0);
+    int exponent = (int)ceil(space.p);
+    for (size_t i = 0; i < space.n_features; i++) {
+        lanes difference =
+            lanes_sub(lanes_load(tile + i * CURE_LANES), lanes_all(point[i * stride]));
+        lanes ratio = lanes_mul(lanes_abs(difference), lanes_load(scales)), power = ratio;
+        for (int factor = 1; factor < exponent; factor++) power = lanes_mul(power, ratio);
+        sum = lanes_add(sum, power);
+    }
+    lanes_store(sums, sum);
+    unsigned beyond = wanted & lanes_at_most(lanes_all(1 + rounding_margin), sum);
+    for (unsigned left = beyond; left; left &= left - 1) {
+        unsigned lane = cure_lowest_bit(left);
+        /* The p-th root of s is at least 1 + (1 - 1 / s) / p. Half of that step allows for
+         * rounding. */
+        gaps[lane] = limits[lane] * (1 + (1 - 1 / sums[lane]) / (2 * space.p));
+    }
+    return wanted & ~beyond;
+}
+
 /* A gap above `limit` may be replaced by a smaller value that is still above it. */
 CURE_INLINE lanes gaps_to_point(geometry space, const double *tile, const double *point,
                                 size_t stride, lanes limit) {
@@ -70,9 +105,13 @@ CURE_INLINE lanes gaps_to_point(geometry space, const double *tile, const double
         total = fold(space, total, lanes_sub(values, lanes_all(point[i * stride])));
     }
     if (space.norm != MINKOWSKI) return total;
-    _Alignas(CURE_CACHE_LINE) double gaps[CURE_LANES];
+    unsigned wanted = lanes_at_most(total, limit);
+    if (!wanted) return total;
+    _Alignas(CURE_CACHE_LINE) double gaps[CURE_LANES], limits[CURE_LANES];
     lanes_store(gaps, total);
-    finish_minkowski(space, tile, point, stride, lanes_at_most(total, limit), gaps);
+    lanes_store(limits, limit);
+    wanted = rule_out_minkowski(space, tile, point, stride, limits, wanted, gaps);
+    finish_minkowski(space, tile, point, stride, wanted, gaps);
     return lanes_load(gaps);
 }
 
