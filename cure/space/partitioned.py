@@ -16,6 +16,7 @@ from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Labels
 
 _MOST_POINTS_FOR_EXACT_LISTS = 20_000
+_COST_OF_OTHER_NORMS = 5  # They have no scan, so their exact lists stop at fewer points.
 _FEW_FEATURES = 4  # A k-d tree is faster than partitions, however the points spread in so few.
 _MOST_FEATURES_TO_PROBE = 16
 _MOST_TREE_COST = 4000  # For one list, as `probe` counts it. Partitions take about as long.
@@ -33,7 +34,7 @@ def list_near_neighbors(
     Every gap is exact. The result depends on the points alone, and not on their constant columns.
     """
     check_length(length)
-    if len(points) <= _MOST_POINTS_FOR_EXACT_LISTS:
+    if len(points) * (1 if p == 2 else _COST_OF_OTHER_NORMS) <= _MOST_POINTS_FOR_EXACT_LISTS:
         return list_neighbors(points, length, p, execution)
     varying = _find_varying(points)
     if len(varying) <= _MOST_FEATURES_TO_PROBE:
