@@ -61,3 +61,12 @@ def test_chains_among_thousands_of_points(rng, n_features, threshold):
 @pytest.mark.parametrize("n_features", [2, 40])
 def test_an_infinite_gap_joins_everything(rng, n_features):
     assert not connect_within(rng.normal(size=(1001, n_features)), math.inf, 2).any()
+
+
+@pytest.mark.parametrize("step", [2, 1e4])
+def test_chains_in_groups_that_one_column_holds_apart(rng, step):
+    points = rng.normal(size=(4500, 12))
+    points[:, 5] = step * rng.integers(3, size=len(points))
+    expected = DBSCAN(2.1, min_samples=1, algorithm="kd_tree").fit_predict(points)
+    assert 100 < expected.max() < 4000
+    assert_array_equal(connect_within(points, 2.1**2, 2, Execution(2)), expected)
