@@ -1,3 +1,4 @@
+import threading
 import tracemalloc
 from decimal import Decimal
 
@@ -13,6 +14,7 @@ from scipy.spatial.distance import pdist, squareform
 import cure
 from cure import CURE
 from cure.io import arrays
+from cure.support.execution import Execution
 
 
 def fit(X, **parameters):
@@ -252,13 +254,24 @@ LARGE = {
 }
 
 
-def peak_bytes(function, *args, **kwargs):
+def traced_peak(function, *args, **kwargs):
     tracemalloc.start()
     try:
         function(*args, **kwargs)
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
+
+
+def peak_bytes(function, *args, **kwargs):
+    """Leave out what two idle threads take.
+
+    Free-threaded Python gives each thread a table with an entry for every code object in the
+    process, so its size depends on the tests that ran before.
+    """
+    meeting = threading.Barrier(2)
+    idle = traced_peak(Execution(2).map, meeting.wait, [60, 60])
+    return traced_peak(function, *args, **kwargs) - idle
 
 
 @pytest.fixture
