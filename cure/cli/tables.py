@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import partial
 from typing import BinaryIO
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from cure.io.arrow import Content, find_content, from_numpy, unwrap
+from cure.io.arrow import Content, find_content, find_extension, from_numpy, unwrap
 from cure.support.types import Labels
 
 _Blocks = Iterable[tuple[Labels, pa.RecordBatch | None]]
@@ -28,38 +30,55 @@ def write_parquet(names: list[str], blocks: _Blocks, file: BinaryIO) -> int:
             fields.append(pa.field(names[-1], pa.int32(), nullable=False))
             writer = writer or stack.enter_context(_open_parquet(file, fields))
             columns = [*([] if kept is None else kept.columns), from_numpy(labels)]
-            columns = list(map(_conform, columns, writer.schema))
+            columns = list(map(_conform, columns, fields, writer.schema))
             writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=writer.schema))
     return 0
 
 
 def _open_parquet(file: BinaryIO, fields: list[pa.Field]) -> pq.ParquetWriter:
-    # For integers, packing differences takes half the time of a dictionary, and little more room.
-    integers = [field.name for field in fields if pa.types.is_integer(field.type)]
-    others = [field.name for field in fields if field.name not in integers]
-    return pq.ParquetWriter(
-        file,
-        pa.schema([field.with_nullable(True) for field in fields[:-1]] + fields[-1:]),
-        compression="snappy" if others else "none",
-        use_dictionary=others,
-        column_encoding=dict.fromkeys(integers, "DELTA_BINARY_PACKED"),
+    # Kept numbers are often identifiers, for which a dictionary is slow and saves nothing.
+    repeating = [field.name for field in fields[:-1] if find_content(field) is not Content.NUMBERS]
+    schema = pa.schema([*map(_make_room, fields[:-1]), fields[-1]])
+    return pq.ParquetWriter(file, schema, use_dictionary=[*repeating, fields[-1].name])
+
+
+def _make_room(field: pa.Field) -> pa.Field:
+    """A later file may have nulls, or more categories."""
+    if pa.types.is_dictionary(kind := field.type):
+        field = field.with_type(pa.dictionary(pa.int32(), kind.value_type, kind.ordered))
+    return field.with_nullable(True)
+
+
+def _conform(column: pa.Array, field: pa.Field, first: pa.Field) -> pa.Array:
+    """Give a later file's column the first one's type, if that changes no value."""
+    with suppress(pa.ArrowException):
+        if find_extension(field) == find_extension(first):
+            return column if field.type == first.type else _cast_exactly(column, first.type)
+    found = (find_extension(each)[0] or each.type for each in (first, field))
+    raise ValueError(
+        f"The kept column {field.name!r} has type {next(found)} in one file, and {next(found)} in "
+        "another, with values that do not fit the first. Write CSV, or make the files agree."
     )
 
 
-def _conform(column: pa.Array, field: pa.Field) -> pa.Array:
-    """Give a later file's column the first one's type, if that loses nothing."""
-    if column.type == field.type:
-        return column
-    error = ValueError(
-        f"The kept column {field.name!r} has type {field.type} in one file, and {column.type} in "
-        "another. Write CSV, or make the files agree."
-    )
-    if find_content(field.with_type(column.type)) is Content.TEXT is not find_content(field):
-        raise error
-    try:
-        return column.cast(field.type)
-    except pa.ArrowException:
-        raise error from None
+def _cast_exactly(column: pa.Array, kind: pa.DataType) -> pa.Array:
+    values = unwrap(column)
+    if pa.types.is_dictionary(kind):
+        return _cast_exactly(values, kind.value_type).dictionary_encode().cast(kind)
+    if values.null_count == len(values):
+        return pa.nulls(len(values), kind)
+    if kind not in (pa.string(), _TEXT):  # Refuse to take text for numbers, or numbers for dates.
+        schemas = [pa.schema({"": each}) for each in (values.type, kind)]
+        pa.unify_schemas(schemas, promote_options="permissive")
+    cast = values.cast(kind)
+    restored = cast.cast(values.type)
+    if pa.types.is_floating(values.type):  # NaN equals nothing.
+        values, restored = (
+            each.filter(pc.invert(pc.is_nan(values))) for each in (values, restored)
+        )
+    if not restored.equals(values):
+        raise pa.ArrowInvalid
+    return cast
 
 
 def write_text(names: list[str], blocks: _Blocks, file: BinaryIO, separator: str) -> int:
@@ -69,16 +88,30 @@ def write_text(names: list[str], blocks: _Blocks, file: BinaryIO, separator: str
         assert kept is not None
         # The header waits for the first block, so that an early failure prints nothing.
         header = [] if number else [[pa.array([name]) for name in names]]
-        for columns in [*header, [*kept.columns, from_numpy(labels)]]:
+        for columns in [*header, [*map(_spell, kept.columns, kept.schema), from_numpy(labels)]]:
             cells, counts = zip(*map(_format, columns), strict=True)
             file.write(_join(list(cells), separator))
             n_escaped += sum(counts)
     return n_escaped
 
 
+def _spell(column: pa.Array, field: pa.Field) -> pa.Array:
+    """Return plain values, or text for the types whose storage means nothing to a reader."""
+    (extension, parameters), column = find_extension(field), unwrap(column, field)
+    if extension == "arrow.uuid":
+        return pa.array([cell and str(UUID(bytes=cell)) for cell in column.to_pylist()], _TEXT)
+    if extension == "pandas.period":
+        import pandas as pd
+
+        period = partial(pd.Period, freq=json.loads(parameters)["freq"])
+        return pa.array(
+            [n if n is None else str(period(ordinal=n)) for n in column.to_pylist()], _TEXT
+        )
+    return column
+
+
 def _format(column: pa.Array) -> tuple[pa.Array, int]:
     """Return the cells as CSV has them, and how many got an apostrophe."""
-    column = unwrap(column)
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return column.cast(_TEXT), 0
     try:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cure.io.columns import find_features, name_features
+from cure.io.columns import check_vectors_alone, find_features, name_features
 from cure.io.frames import open_frame
 from cure.io.matrices import check_has_features, check_not_empty, explain_shape, to_floats
 from cure.sample.source import Source
@@ -19,7 +19,9 @@ from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Indices, Names
 
 
-def open_rows(data: Any, columns: Names | None = None, widths: list[int] | None = None) -> Rows:
+def open_rows(
+    data: Any, first_row: int = 0, columns: Names | None = None, widths: list[int] | None = None
+) -> Rows:
     """Open a 2-D array-like, a frame, or a column of vectors. It may have no rows.
 
     If it names its columns, and `columns` are given, it is read as those, in that order.
@@ -31,18 +33,16 @@ def open_rows(data: Any, columns: Names | None = None, widths: list[int] | None 
     names = None if frame.is_series else name_columns(frame.names)
     if names and columns and columns != names:
         frame.chosen = find_features(columns, names)
-    frame.widths = widths or frame.measure()
-    if any(frame.widths) and len(frame.widths) > 1 and not (widths or (names and columns)):
-        name = frame.names[int(np.argmax(frame.widths))]
-        raise ValueError(
-            f"Column {name!r} holds vectors, so it is unclear whether the other columns are "
-            f"features too. Select the columns, as in X[[{name!r}]]."
-        )
+    elif names and not columns and (index := frame.find_index()):
+        frame.chosen = [column for column in frame.chosen if column not in index]
+    frame.widths = widths or list(map(frame.measure, frame.chosen))
+    if not (widths or (names and columns)):
+        check_vectors_alone([frame.names[column] for column in frame.chosen], frame.widths)
     if frame.is_series and not frame.widths[0]:
         raise explain_shape(frame.shape[:1], type(data).__name__)
     check_has_features(frame.shape)
     features = names and name_features((names[i] for i in frame.chosen), frame.widths)
-    return Rows(frame, feature_names=features)
+    return Rows(frame, first_row, feature_names=features)
 
 
 class ArraySource(Source):
@@ -53,7 +53,7 @@ class ArraySource(Source):
         skips_missing: bool = False,
         weights: Any = None,
     ) -> None:
-        self._rows = open_rows(data, columns)
+        self._rows = open_rows(data, columns=columns)
         check_not_empty(len(self._rows))
         self._weights = None if weights is None else read_weights(weights, len(self._rows))
         self.n_features, self.feature_names = self._rows.n_features, self._rows.feature_names

@@ -4,6 +4,8 @@ The patterns keep to what Python's `re` and Arrow's RE2 have in common.
 """
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,21 +14,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cure.io.arrow import read_numbers, unwrap
+from cure.io.columns import REPLACEMENT
 from cure.space.rows import AnyFloats
 from cure.support.types import Indices
+
+FEWEST_FOR_A_PATTERN = 5  # Fewer rows can count 1, 2, 3 by chance.
+UNDECODED = "\ufdd0"  # Marks bytes that the encoding does not allow. No real text has it.
 
 # What may set off thousands besides a point or a comma: spaces and apostrophes.
 _SPACES = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 _MINUS = "\N{MINUS SIGN}"
-_UNDECODED = "\N{REPLACEMENT CHARACTER}"
 _SIGN = f"[-+{_MINUS}]?"
-_SYMBOL = f"[$€£¥₹%°{_UNDECODED}]"
+_SYMBOL = f"[$€£¥₹%°{UNDECODED}{REPLACEMENT}]"
 BOOLEAN = "(?i:true|false)"
 _DIGITS = (
     r"\d+(?:[.,]\d*)?|[.,]\d+"
     r"|\d{1,3}(?:,\d{2,3})+(?:\.\d*)?"
     r"|\d{1,3}(?:\.\d{3})+(?:,\d*)?"
-    rf"|\d{{1,3}}(?:[{_SPACES}{_UNDECODED}]\d{{3}})+(?:[.,]\d*)?"
+    rf"|\d{{1,3}}(?:[{_SPACES}{UNDECODED}{REPLACEMENT}]\d{{3}})+(?:[.,]\d*)?"
 )
 
 # Whatever a person would call a number, such as (1,200.50) or 12 kg, though we may not read it.
@@ -41,6 +46,17 @@ MISSING_WORDS = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "null", "Non
 _MISSING = f"(?i:|[-+]nan|{'|'.join(map(re.escape, MISSING_WORDS))})"
 # Whatever stands where a number should, and so is not a column's name.
 is_placeholder = re.compile(rf"{_MISSING}|\W*|(?i:[-+]?inf(inity)?)|#.*[!?]").fullmatch
+
+
+def holds_keys(cells: Iterable[str]) -> bool:
+    """Say whether a column is text, even if some of its cells look like numbers.
+
+    Keys and hashes have many different words. Dirty numbers have only a few, such as "unknown".
+    """
+    counts = Counter(cell for cell in cells if not is_placeholder(cell))
+    words = Counter({cell: count for cell, count in counts.items() if not is_figure(cell)})
+    are_most = 2 * len(words) > len(counts) and 2 * words.total() > counts.total()
+    return are_most and len(words) >= FEWEST_FOR_A_PATTERN
 
 
 class Notation(NamedTuple):
@@ -65,7 +81,7 @@ def parse_numbers(column: pa.Array, notation: Notation, allows_booleans: bool) -
     """Convert text. A missing cell becomes NaN, and any other with no number in it, infinity."""
     if column.type == pa.float64():
         return read_numbers(column)
-    cells = _trim(column)
+    cells = trim(column)
     if allows_booleans:
         cells = pc.replace_substring_regex(cells, "^(?i:true)$", "1")
         cells = pc.replace_substring_regex(cells, "^(?i:false)$", "0")
@@ -81,11 +97,11 @@ def parse_numbers(column: pa.Array, notation: Notation, allows_booleans: bool) -
 
 def find_matches(column: pa.Array, pattern: str) -> Indices:
     """Return the rows of a text column that match, blanks aside."""
-    matches = _match(_trim(column), pattern)
+    matches = _match(trim(column), pattern)
     return np.flatnonzero(read_numbers(matches) > 0 if matches.true_count else [])
 
 
-def _trim(column: pa.Array) -> pa.Array:
+def trim(column: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(unwrap(column).cast(pa.large_string()))
 
 

@@ -11,7 +11,11 @@ from collections.abc import Iterable, Sequence
 from cure.space.metrics import SKIP_MISSING, BadRowError
 from cure.support.types import Names
 
+REPLACEMENT = "\N{REPLACEMENT CHARACTER}"  # What names and messages show for undecoded bytes.
+USE_ENCODING = "Name the file's encoding, as with encoding='cp1252' (--encoding cp1252)."
+
 _LISTED_NAMES = 20
+_is_index_name = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__").fullmatch
 _position_in_vector = re.compile(r"\[\d+\]$")
 
 
@@ -43,15 +47,36 @@ def find_features(wanted: Names, available: Sequence[str]) -> list[int]:
     return [positions[name] for name in names]
 
 
+def check_vectors_alone(names: Sequence[object], widths: list[int]) -> None:
+    if any(widths) and len(widths) > 1:
+        raise ValueError(
+            f"Column {names[widths.index(max(widths))]!r} holds vectors, so it is unclear whether "
+            "the others are features too. Select the columns, in a file with columns (--columns)."
+        )
+
+
+def find_index(names: Sequence[str], known: Sequence[object] = ()) -> set[int]:
+    """Return pandas' index or R's row names: by pandas' own names for it, or unnamed and first."""
+    index = {column for column, name in enumerate(names) if name in known or _is_index_name(name)}
+    n_leading = next((i for i, name in enumerate(names) if name and i not in index), 0)
+    return index.union(range(n_leading))
+
+
 def list_names(names: Sequence[object]) -> str:
     more = len(names) - _LISTED_NAMES
-    return f"{list(names[:_LISTED_NAMES])}" + f" and {more:,} more" * (more > 0)
+    listed = f"{list(names[:_LISTED_NAMES])}" + f" and {more:,} more" * (more > 0)
+    is_garbled = any(REPLACEMENT in str(name) for name in names)
+    return f"{listed}, some garbled. {USE_ENCODING[:-1]}" if is_garbled else listed
 
 
 def ragged(row: int, length: int, width: int) -> BadRowError:
     return BadRowError(row, f"has a vector of length {length}, but the first has length {width}")
 
 
-def explain_value(value: float) -> str:
+def explain_value(value: float, is_from_text_column: bool = False) -> str:
     """Say what is wrong with a cell that was read as NaN or infinity."""
-    return f"is a missing value. {SKIP_MISSING}" if math.isnan(value) else "is not a finite number."
+    if math.isnan(value):
+        return f"is a missing value. {SKIP_MISSING}"
+    if is_from_text_column:
+        return "is text, not a number. Leave the column out, or encode its categories as numbers."
+    return "is not a finite number."

@@ -1,5 +1,6 @@
 """Opening a file as text, through any compression that pandas would write for its name."""
 
+import codecs
 import io
 import lzma
 import tarfile
@@ -7,13 +8,15 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, TextIO, TypeVar
+from typing import Any, TextIO
 
 import pyarrow as pa
 
-from cure.io.formats import ARROW_CODECS, CONVERT
+from cure.io.cells import UNDECODED
+from cure.io.formats import ARROW_CODECS
 
-Member = TypeVar("Member")
+# Undecoded bytes are marked, and refused only where they are needed.
+codecs.register_error("cure.mark", lambda error: (UNDECODED, error.end))
 
 
 @contextmanager
@@ -21,21 +24,10 @@ def open_text(path: str, encoding: str) -> Iterator[TextIO]:
     try:
         with ExitStack() as stack:
             data = stack.enter_context(_open_bytes(path, stack))
-            # Numbers are ASCII, so bytes of another encoding can spoil only a name or some text.
-            yield io.TextIOWrapper(
-                data, "utf-8-sig" if encoding == "utf-8" else encoding, errors="replace"
-            )
+            codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+            yield io.TextIOWrapper(data, codec, "cure.mark", newline="")
     except (lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"It cannot be decompressed: {error}") from error
-
-
-def check_is_text(path: str, encoding: str) -> None:
-    with open_text(path, encoding) as file:
-        start = file.read(1000)
-    if start.count("\0") > 2:  # Text may have a stray one.
-        is_wide = start[:2] == 2 * "\N{REPLACEMENT CHARACTER}" and start[2:4].count("\0") == 1
-        found = "UTF-16 text, not UTF-8" if is_wide else "binary, in a format that CURE cannot read"
-        raise ValueError(f"The file is {found}. {CONVERT}")
 
 
 def _open_bytes(path: str, stack: ExitStack) -> Any:
@@ -52,7 +44,7 @@ def _open_bytes(path: str, stack: ExitStack) -> Any:
     return pa.input_stream(path, ARROW_CODECS.get(name[name.rfind(".") :]))
 
 
-def _pick_only(members: list[Member]) -> Member:
+def _pick_only(members: list[Any]) -> Any:
     if len(members) != 1:
         raise ValueError(f"The archive holds {len(members)} files, not one. Unpack it first.")
     return members[0]

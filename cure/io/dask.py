@@ -5,9 +5,9 @@ one frozen list of chunks, and `apply` assumes nothing about where a partition s
 """
 
 import math
+import operator
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from typing import Any, cast
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from cure.io.arrays import is_dask, name_columns, open_rows, read_weights, split_into_blocks
 from cure.io.columns import find_features
 from cure.io.frames import Frame
-from cure.io.matrices import check_has_features, check_matrix, check_not_empty, to_floats
+from cure.io.matrices import check_has_features, check_matrix, check_not_empty
 from cure.sample.blocks import Sample, split_indices
 from cure.sample.priority import Candidates, choose_sample
 from cure.sample.reservoir import sample_indices
@@ -30,20 +30,17 @@ from cure.support.extras import needs_extra
 from cure.support.types import Floats, Indices, Names
 
 with needs_extra("dask", "Dask input"):
-    from dask.array.core import Array
+    from dask.array.core import Array, asarray
     from dask.array.utils import meta_from_array
     from dask.base import compute
     from dask.delayed import delayed
 
 _MOST_CHUNKS_AT_ONCE = 256  # Their results wait in memory.
 
-Opener = Callable[[Any], Rows]
-
 
 class DaskSource(Source):
     def __init__(self, data: Any, columns: Names | None, skips_missing: bool, weights: Any) -> None:
-        self._starts: list[int] | None = None  # Each chunk's first row, and then the total.
-        self._open: Opener = open_rows
+        self._open: Callable[[Any, int], Rows] = open_rows
         if isinstance(data, Array):
             data, self.feature_names = _in_whole_rows(data), None
             self.n_features = data.shape[1]
@@ -54,7 +51,7 @@ class DaskSource(Source):
             names = name_columns(list(data.columns)) if data.ndim == 2 else None
             if names and columns and columns != names:
                 data = data[[data.columns[i] for i in find_features(columns, names)]]
-            example = open_rows(_find_example(data), columns)
+            example = open_rows(_find_example(data), columns=columns)
             self.n_features, self.feature_names = example.n_features, example.feature_names
             self._open = partial(open_rows, widths=cast(Frame, example.data).widths)
         else:
@@ -66,9 +63,18 @@ class DaskSource(Source):
         self, task: Callable[[Rows], Result], execution: Execution = SERIAL, step: str = ""
     ) -> Generator[Result, None, None]:
         """A caller that names no `step` may stop early, so its batches of chunks start small."""
-        functions = map(_ship, [self._open, self._select_usable, task])
-        scan = partial(delayed(_scan_chunk), *functions)
-        scans = list(map(scan, self._chunks, self._find_starts(), self._chunks_of_weights))
+        open_chunk, select_usable = self._open, self._select_usable  # `self` must not travel.
+
+        def run(chunk: Any, start: int, weights: NDArray[Any] | None) -> list[Result] | ValueError:
+            """Return an error, so that the first in row order wins and not the first in time."""
+            try:
+                blocks = split_into_blocks(open_chunk(chunk, start), weights)
+                return [task(select_usable(block)) for block in blocks]
+            except ValueError as error:
+                return error
+
+        scan = partial(delayed(operator.call), _ship(run))
+        scans = list(map(scan, self._chunks, self._starts, self._chunks_of_weights))
         batch_size = _MOST_CHUNKS_AT_ONCE if step else 1
         while scans:
             for outcome in _compute(scans[:batch_size]):
@@ -83,17 +89,18 @@ class DaskSource(Source):
             layout: dict[str, Any] = {"drop_axis": 1}
             if blank.ndim == 2:
                 layout = {"chunks": (self._data.chunks[0], blank.shape[1:])}
-            starts = _ship(self._starts)
+            starts = _ship(vars(self).get("_starts"))  # Labelling does not count rows first.
             return self._data.map_blocks(_apply_to_chunk, shipped, starts, meta=blank, **layout)
         meta = _to_pandas(blank, self._data._meta.index)
         return self._data.map_partitions(_apply_to_partition, shipped, _ship(self._open), meta=meta)
 
     def count_seekable_rows(self) -> int:
-        return self._find_starts()[-1]
+        return self._starts[-1]
 
     def _take(self, indices: Indices, execution: Execution) -> Floats:
-        starts, read = self._find_starts(), delayed(partial(_read_rows, self._open))
-        reads = [read(self._chunks[i], own, starts[i]) for i, own in split_indices(indices, starts)]
+        open_chunk, starts = self._open, self._starts
+        read = delayed(lambda chunk, start, own: open_chunk(chunk, start).read_floats(own))
+        reads = [read(self._chunks[i], starts[i], own) for i, own in split_indices(indices, starts)]
         return np.concatenate([np.empty((0, self.n_features)), *_compute(reads)])
 
     def _sample_by_scanning(self, size: int, seed: int, execution: Execution) -> Sample:
@@ -103,46 +110,36 @@ class DaskSource(Source):
             with closing(self.scan(nominate, execution, "sampling")) as candidates:
                 sample = choose_sample(candidates, size)
             return sample._replace(rows=self._take(sample.indices, execution))
-        starts = self._find_starts()
-        blocks = dict(self.scan(_count_usable, execution, "counting"))
-        ranks = [0, *accumulate(blocks.values())]
-        first_rows = list(blocks)
-        shares = split_indices(sample_indices(ranks[-1], size, seed), ranks)
+        counts = dict(self.scan(lambda block: (block.first_row, len(block)), execution, "counting"))
+        first_rows, ranks = list(counts), [0, *accumulate(counts.values())]
+        shares = split_indices(sample_indices(total := ranks[-1], size, seed), ranks)
         read = partial(_read_usable, {first_rows[block]: own for block, own in shares})
-        indices, rows = zip(*self.scan(read, execution, "sampling"), strict=True)
-        all_rows = np.concatenate(rows, dtype=np.float64)
-        total = ranks[-1]
-        return Sample(np.concatenate(indices), all_rows, None, starts[-1], total, total <= size)
+        indices, parts = zip(*self.scan(read, execution, "sampling"), strict=True)
+        rows = np.concatenate(parts, dtype=np.float64)
+        return Sample(np.concatenate(indices), rows, None, self._starts[-1], total, total <= size)
 
     @cached_property
     def _chunks(self) -> list[Any]:
-        return list(_to_chunks(self._data))
+        return _to_chunks(self._data)
 
     @cached_property
     def _chunks_of_weights(self) -> list[Any]:
-        weights, starts = self._weights, self._find_starts()
+        weights, starts = self._weights, self._starts
         if weights is None:
             return [None] * len(self._chunks)
         if not is_dask(weights):
             array = read_weights(weights, starts[-1])
             return [_ship(array[start:end]) for start, end in pairwise(starts)]
-        # Dask weights may be chunked unlike the rows, so join the parts that cover each chunk.
-        parts = _to_chunks(weights)
-        ends = list(accumulate(_compute(map(delayed(len), parts))))
-        read_weights(np.broadcast_to(0, (ends[-1], *weights.shape[1:])), starts[-1])
-        firsts = [0, *ends]
-        joined = []
-        for start, end in pairwise(starts):
-            low, high = np.searchsorted(ends, [start, end]).tolist()
-            offset = start - firsts[low]
-            joined.append(delayed(_join_weights)(parts[low : high + 1], offset, end - start))
-        return joined
+        array = asarray(weights).copy().compute_chunk_sizes()  # type: ignore[no-untyped-call]
+        read_weights(np.broadcast_to(np.zeros((), array.dtype), array.shape), starts[-1])
+        return _to_chunks(array.rechunk((tuple(np.diff(starts).tolist()),), method="tasks"))
 
-    def _find_starts(self) -> list[int]:
-        if self._starts is None:
-            self._starts = [0, *accumulate(_compute(map(delayed(len), self._chunks)))]
-            check_not_empty(self._starts[-1])
-        return self._starts
+    @cached_property
+    def _starts(self) -> list[int]:
+        """Each chunk's first row, and then the total."""
+        starts = [0, *accumulate(_compute(map(delayed(len), self._chunks)))]
+        check_not_empty(starts[-1])
+        return starts
 
 
 def _compute(tasks: Iterable[Any]) -> tuple[Any, ...]:
@@ -178,52 +175,22 @@ def _find_example(frame: Any) -> Any:
     return frame._meta
 
 
-def _join_weights(parts: list[Any], start: int, n_rows: int) -> NDArray[Any]:
-    floats = [to_floats(read_weights(part, None)) for part in parts]
-    return np.concatenate(floats)[start : start + n_rows]
-
-
-def _count_usable(block: Rows) -> tuple[int, int]:
-    return block.first_row, len(block)
-
-
 def _read_usable(ranks: dict[int, Indices], block: Rows) -> tuple[Indices, AnyFloats]:
     own = ranks.get(block.first_row, np.empty(0, np.int64))
     return block.locate(own), block.read_floats(own)
-
-
-def _read_rows(open_chunk: Opener, chunk: Any, indices: Indices, start: int) -> AnyFloats:
-    return replace(open_chunk(chunk), first_row=start).read_floats(indices)
-
-
-def _scan_chunk(
-    open_chunk: Opener,
-    select_usable: Callable[[Rows], Rows],
-    task: Callable[[Rows], Result],
-    chunk: Any,
-    start: int,
-    weights: NDArray[Any] | None,
-) -> list[Result] | ValueError:
-    """Return an error as a value, so that the first in row order wins, not the first in time."""
-    try:
-        rows = replace(open_chunk(chunk), first_row=start)
-        return [task(select_usable(block)) for block in split_into_blocks(rows, weights)]
-    except ValueError as error:
-        return error
 
 
 def _apply_to_chunk(
     chunk: Any, task: RowTask, starts: list[int] | None, block_id: tuple[int, ...] = ()
 ) -> NDArray[Any]:
     try:
-        start = starts[block_id[0]] if starts else 0
-        return task(replace(open_rows(chunk), first_row=start), SERIAL)
+        return task(open_rows(chunk, starts[block_id[0]] if starts else 0), SERIAL)
     except BadRowError as error:
         error.place = "" if starts else f" of chunk {block_id[0]}"
         raise
 
 
-def _apply_to_partition(partition: Any, task: RowTask, open_chunk: Opener) -> Any:
+def _apply_to_partition(partition: Any, task: RowTask, open_chunk: Callable[..., Rows]) -> Any:
     try:
         return _to_pandas(task(open_chunk(partition), SERIAL), partition.index)
     except BadRowError as error:

@@ -50,7 +50,7 @@ class FileSource(Source):
     @property
     def n_empty_rows(self) -> int:
         """How many rows with no value the last pass left out."""
-        return sum(file.n_empty_rows for file in self.files)
+        return sum(sum(file.empty_rows) for file in self.files)
 
     def keep(self, columns: Sequence[str] | None) -> list[str]:
         """Have `stream` pass these columns along, or all of the first file's. Return the names."""
@@ -73,7 +73,7 @@ class FileSource(Source):
         def run(block: Rows) -> tuple[NDArray[Any], Any]:
             return task(block, quiet), block.kept
 
-        return self._read(run, execution, "labelling", with_kept=True)
+        return self._read(run, execution, "labelling", is_labelling=True)
 
     def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> NDArray[Any]:
         with closing(self.stream(task, execution)) as blocks:
@@ -96,7 +96,7 @@ class FileSource(Source):
                 block = replace(block, weights=to_floats(weights))
             return task(self._select_usable(block))
 
-        yield from self._read(run, execution, step, with_weights=True)
+        yield from self._read(run, execution, step, is_labelling=False)
         if self._weights is not None:
             read_weights(self._weights, self._n_rows)
 
@@ -118,7 +118,8 @@ class FileSource(Source):
 
     def _take(self, indices: Indices, execution: Execution) -> Floats:
         shares = split_indices(indices, [0, *accumulate(self._counts)])
-        jobs = (job for number, own in shares for job in self.files[number].jobs_to_take(own))
+        files = ((self.files[number], own) for number, own in shares)
+        jobs = (job for file, own in files for job in file.guard(file.jobs_to_take(own)))
         rows, start = np.empty((len(indices), self.n_features)), 0
         with (
             execution.progress("sampling", len(indices), "rows") as add_progress,
@@ -131,16 +132,12 @@ class FileSource(Source):
         return rows
 
     def _read(
-        self,
-        task: Callable[[Rows], Result],
-        execution: Execution,
-        step: str,
-        **extras: bool,
+        self, task: Callable[[Rows], Result], execution: Execution, step: str, is_labelling: bool
     ) -> Generator[Result, None, None]:
         n_rows = 0
         with (
             execution.progress(step, self._n_rows, "rows") as add_progress,
-            closing(read_blocks(self.files, execution.n_threads, **extras)) as blocks,
+            closing(read_blocks(self.files, execution.n_threads, is_labelling)) as blocks,
         ):
             for block in blocks:
                 first_row, n_rows = n_rows, n_rows + len(block)

@@ -2,9 +2,13 @@
 
 import glob
 import os
+from collections.abc import Iterable
+from fnmatch import fnmatch
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeAlias
 from urllib.parse import unquote
+
+Partition: TypeAlias = dict[str, str | None]  # The columns that folders like year=2024 give.
 
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq", ".pqt")
 ARROW_CODECS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
@@ -12,6 +16,7 @@ CONVERT = "Save the table as CSV, Parquet or .npy, or load it in Python and pass
 
 _COMPRESSIONS = {*ARROW_CODECS, ".xz", ".zip", ".tar", ".snappy", ".zstd", ".brotli"}
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_TABLE_LOGS = {"Delta": "_delta_log", "Iceberg": "metadata/*.metadata.json", "Hudi": ".hoodie"}
 _OTHER_FORMATS = {
     "a spreadsheet": ".xlsx .xlsm .xlsb .xls .ods .numbers",
     "JSON": ".json .jsonl .ndjson .geojson",
@@ -26,24 +31,41 @@ _OTHER_FORMATS = {
 }
 
 
-class Found(NamedTuple):
-    path: str
-    partition: dict[str, str | None]  # From folders named like year=2024, within a given folder.
-
-
-def find_files(pattern: str) -> list[Found]:
+def find_files(pattern: str) -> dict[str, Partition]:
     """Return a file, a glob's matches, or a folder's Parquet files, sorted as text."""
     pattern = pattern if os.path.lexists(pattern) else os.path.expanduser(pattern)
-    if os.path.isdir(pattern):
-        return _find_in_folder(pattern)
-    paths = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
-    paths = [path for path in paths if not os.path.isdir(path)]
-    if not paths:
+    is_folder = os.path.isdir(pattern)
+    if os.path.exists(pattern) and not is_folder:
+        if not os.path.isfile(pattern):
+            raise ValueError(f"{pattern} is not a regular file, so it cannot be read twice.")
+        return {pattern: {}}
+    paths = set()
+    for match in [pattern] if is_folder else glob.glob(pattern, recursive=True):
+        if os.path.isfile(match):
+            paths.add(match)
+        elif is_folder or find_suffix(match) in PARQUET_SUFFIXES:
+            inside = glob.glob(os.path.join(glob.escape(match), "**", "[!_]*"), recursive=True)
+            paths.update(filter(is_parquet, filter(os.path.isfile, inside)))
+    given = Path(pattern).parts
+    found = {p: _read_partition(p, given) for p in sorted(paths) if not _is_aside(p, given)}
+    if not found and is_folder:
+        example = os.path.join(pattern, "*.csv")
+        raise IsADirectoryError(
+            f'{pattern} is a folder with no Parquet files. Name its files, as in "{example}".'
+        )
+    if not found:
         raise FileNotFoundError(f"No such file: {pattern}")
-    for path in paths:
-        if not os.path.isfile(path):
-            raise ValueError(f"{path} is not a regular file, so it cannot be read twice.")
-    return [Found(path, {}) for path in paths]
+    _refuse_logged_tables(filter(is_parquet, found))
+    return found
+
+
+def is_parquet(path: str) -> bool:
+    """Hive and Trino give their files no suffix, so those are known by their closing bytes."""
+    if suffix := find_suffix(path):
+        return suffix in PARQUET_SUFFIXES
+    with open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - 5))
+        return file.read() == b"\0PAR1"  # The footer's length ends in a zero, unlike any text.
 
 
 def find_suffix(path: str) -> str:
@@ -61,18 +83,26 @@ def check_readable(path: str) -> None:
         raise ValueError("A compressed .npy file cannot be read. Decompress it first.")
 
 
-def _find_in_folder(folder: str) -> list[Found]:
-    found = []
-    for path in sorted(glob.glob(os.path.join(glob.escape(folder), "**"), recursive=True)):
-        parts = Path(path).relative_to(folder).parts
-        # Writers keep their own notes and unfinished work under names like _temporary.
-        is_aside = any(part.startswith("_") and "=" not in part for part in parts)
-        if find_suffix(path) in PARQUET_SUFFIXES and os.path.isfile(path) and not is_aside:
-            pairs = [map(unquote, part.split("=", 1)) for part in parts[:-1] if "=" in part]
-            found.append(Found(path, {k: None if v == _NULL_PARTITION else v for k, v in pairs}))
-    if not found:
-        example = os.path.join(folder, "*.csv")
-        raise IsADirectoryError(
-            f'{folder} is a folder with no Parquet files. Name its files, as in "{example}".'
-        )
-    return found
+def _is_aside(path: str, given: tuple[str, ...]) -> bool:
+    """Writers keep notes and unfinished work under names like _temporary. A pattern may ask."""
+    parts = Path(path).parent.parts if find_suffix(path) else Path(path).parts
+    asked = [each for each in given if each.startswith("_")]
+    aside = [part for part in parts if part.startswith("_") and "=" not in part]
+    return not all(any(part == each or fnmatch(part, each) for each in asked) for part in aside)
+
+
+def _read_partition(path: str, given: tuple[str, ...]) -> Partition:
+    folders = [part for part in Path(path).parent.parts if "=" in part and part not in given]
+    pairs = (map(unquote, folder.split("=", 1)) for folder in folders)
+    return {key: None if value == _NULL_PARTITION else value for key, value in pairs}
+
+
+def _refuse_logged_tables(paths: Iterable[str]) -> None:
+    """Such a table's folder also keeps deleted rows, and only its log tells which."""
+    for folder in {folder for path in paths for folder in Path(path).absolute().parents}:
+        for name, log in _TABLE_LOGS.items():
+            if glob.glob(log, root_dir=folder):
+                raise ValueError(
+                    f"{folder} is a table of {name}, whose files also hold deleted rows. Load it "
+                    "with that format's library and pass the rows, or export it as plain Parquet."
+                )

@@ -37,15 +37,12 @@ class NpyFile(TableFile):
         if (found := os.path.getsize(path)) < size:
             raise ValueError(f"The file is truncated: it has {found:,} of its {size:,} bytes.")
 
-    def find_numeric_columns(self, candidates: list[int]) -> list[int]:
-        return candidates
-
-    def _jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
+    def jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
         step = count_block_rows(self.n_columns)
         for start in range(0, self.n_rows, step):
             yield partial(self._read_block, slice(start, start + step), weights, kept)
 
-    def _jobs_to_take(self, indices: Indices) -> Iterator[Job]:
+    def jobs_to_take(self, indices: Indices) -> Iterator[Job]:
         for share in np.array_split(indices, min(_JOBS_TO_TAKE, 1 + len(indices) // _JOBS_TO_TAKE)):
             yield partial(lambda share: Rows(self._pick_features(self._read(share))), share)
 

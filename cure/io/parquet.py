@@ -9,90 +9,86 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cure import _core
-from cure.io.arrow import Content, find_content, measure_vectors, read_column
-from cure.io.cells import FIGURE, Notation, find_matches, parse_numbers
-from cure.io.columns import explain_value
+from cure.io import arrow
+from cure.io.arrow import Content
+from cure.io.cells import FIGURE, Notation, find_matches, holds_keys, is_figure, parse_numbers, trim
+from cure.io.columns import check_vectors_alone, explain_value, find_index
+from cure.io.formats import Partition
 from cure.io.matrices import join_columns
-from cure.io.table_file import (
-    CHOOSE_COLUMNS,
-    Job,
-    TableFile,
-    count_block_rows,
-    find_unnamed_index,
-)
+from cure.io.table_file import CHOOSE_COLUMNS, Job, TableFile, count_block_rows
 from cure.sample.blocks import split_indices
 from cure.space.rows import AnyFloats, Rows
 from cure.support.types import Indices, Names
 
-_BUFFER_BYTES = 1 << 16
+_STREAMING = {"buffer_size": 1 << 16, "pre_buffer": False}  # Never load a whole row group.
 _ROWS_TO_MEASURE = 64
+_TEXTS_TO_STUDY = 500
 _ROWS_IN_CACHE = 1 << 17
 _FEWEST_VALUES_IN_TEXT = 16  # In the file, a dictionary makes repeated text look small.
 _FEWEST_WIDE_ROWS = 512  # Each column costs a few calls a batch.
 
 
 class ParquetFile(TableFile):
-    """`partition` holds the columns that the names of its folders give, as in year=2024."""
-
     names: Names
 
-    def __init__(self, path: str, partition: dict[str, str | None]) -> None:
+    def __init__(self, path: str, partition: Partition) -> None:
         super().__init__(path)
-        with self._open() as file:
+        with pq.ParquetFile(path) as file:
             schema, self.n_rows = file.schema_arrow, file.metadata.num_rows
             self._sizes = _measure_columns(file.metadata)
         self._partition = {key: text for key, text in partition.items() if key not in schema.names}
         fields = [*schema, *(pa.field(key, pa.string()) for key in self._partition)]
         self.names, self.n_columns = tuple(field.name for field in fields), len(fields)
-        self._types = [field.type for field in fields]
-        self._contents = list(map(find_content, fields))
-        index_names = [*(schema.pandas_metadata or {}).get("index_columns", []), *self._partition]
-        self._index = {column for column, name in enumerate(self.names) if name in index_names}
-        self._index.update(find_unnamed_index(self.names))
+        self._types = [arrow.find_extension(field)[0] or field.type for field in fields]
+        self._contents = list(map(arrow.find_content, fields))
+        index_names = [*(schema.pandas_metadata or {}).get("index_columns", []), *partition]
+        self._index = find_index(self.names, index_names)
 
-    def find_numeric_columns(self, candidates: list[int]) -> list[int]:
+    def choose_numbers(self, candidates: list[int]) -> None:
+        filled = [column for column in candidates if self._sizes.get(self.names[column], 1)]
+        contents = {i: self._contents[i] for i in filled if i not in self._index}
         kinds = Content.NUMBERS, Content.VECTORS, Content.NESTED_NUMBERS
-        columns = [c for c in candidates if self._contents[c] in kinds and c not in self._index]
-        columns = [column for column in columns if self._sizes.get(self.names[column], 1)]
-        for column in columns:
-            if self._contents[column] is Content.NESTED_NUMBERS:
-                raise ValueError(
-                    f"Column {self.describe(column)} has numbers nested in a "
-                    f"{self._types[column]}. Give each a column of its own, or {CHOOSE_COLUMNS}."
-                )
-            if self._contents[column] is Content.VECTORS and len(columns) > 1:
-                raise ValueError(
-                    f"Column {self.describe(column)} holds vectors, so it is unclear whether the "
-                    f"other numbers are features too. To say so, {CHOOSE_COLUMNS}."
-                )
-        return columns
+        self.choose([column for column, content in contents.items() if content in kinds])
+        check_vectors_alone([self.names[column] for column in self.chosen], self.widths)
+        for column, content in contents.items():
+            if content is Content.TEXT and not any(self.widths):
+                self._check_is_text(column)
 
-    def choose(self, columns: list[int]) -> None:
-        self.chosen, self.widths = columns, list(map(self._measure, columns))
+    def _check_is_text(self, column: int) -> None:
+        """Make sure that no numbers are left out. A column of keys needs only its first rows."""
+        n_rows = max(_TEXTS_TO_STUDY, self._count_batch_rows([column]))
+        for first_row, batch in self._read_batches([column], n_rows):
+            cells = batch.column(0)
+            if holds_keys(trim(cells).drop_null()[:_TEXTS_TO_STUDY].to_pylist()):
+                return
+            for row in find_matches(cells, FIGURE):
+                raise ValueError(
+                    f"Row {first_row + row}, column {self.describe(column)}: {cells[row].as_py()!r}"
+                    f" is a number stored as text. To use it or leave it out, {CHOOSE_COLUMNS}."
+                )
 
     def _measure(self, column: int) -> int:
         content, kind = self._contents[column], self._types[column]
         if content in (Content.NUMBERS, Content.TEXT, Content.NULLS):
             return 0
         if content is not Content.VECTORS:
-            raise ValueError(f"Column {self.describe(column)} holds {kind}, not numbers.")
-        for _, batch in self._read_batches([column], _ROWS_TO_MEASURE):
-            if width := measure_vectors(batch.columns):
-                return width
-        raise ValueError(f"Column {self.describe(column)} has no vector with a number in it.")
+            raise ValueError(
+                f"Column {self.describe(column)} holds {kind}, not numbers or vectors. Give each "
+                f"number a plain column of its own, or {CHOOSE_COLUMNS}."
+            )
+        batches = self._read_batches([column], _ROWS_TO_MEASURE)
+        if not (width := arrow.measure_vectors(batch.column(0) for _, batch in batches)):
+            raise ValueError(f"Column {self.describe(column)} has no vector with a number in it.")
+        return width
 
-    def _jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
+    def jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
         if weights is not None and self._measure(weights):
             raise ValueError(f"Column {self.describe(weights)} holds vectors, not weights.")
-        # Watch the text columns for numbers, unless the features are vectors.
-        watched = [] if any(self.widths) else sorted(set(self.left_out) - self._index)
-        watched = [column for column in watched if self._contents[column] is Content.TEXT]
-        others = {*watched, *kept, *([] if weights is None else [weights])} - set(self.chosen)
-        columns = [*self.chosen, *others]
+        columns = sorted({*self.chosen, *kept, *([] if weights is None else [weights])})
         for first_row, batch in self._read_batches(columns, self._count_batch_rows(columns)):
-            yield partial(self._convert, batch, first_row, watched, weights, kept)
+            yield partial(self._convert, batch, first_row, weights, kept)
 
-    def _jobs_to_take(self, indices: Indices) -> Iterator[Job]:
+    def jobs_to_take(self, indices: Indices) -> Iterator[Job]:
         """Read only the row groups that hold an index, each on any thread."""
         metadata = pq.read_metadata(self.path)
         sizes = (metadata.row_group(group).num_rows for group in range(metadata.num_row_groups))
@@ -106,15 +102,12 @@ class ParquetFile(TableFile):
         for first_row, batch in self._read_batches(self.chosen, n_rows, metadata, [group]):
             _core.raise_if_stopped()
             low, high = np.searchsorted(share, [first_row, first_row + len(batch)])
-            which = share[low:high] - first_row
-            parts.append(self._read_features(batch, start + first_row, which))
+            read = partial(self._read_numbers, batch, start + first_row)
+            columns = map(read, self.chosen, self.widths)
+            parts.append(join_columns([values[share[low:high] - first_row] for values in columns]))
             if high == len(share):
                 break
         return Rows(np.concatenate(parts))
-
-    def _open(self, metadata: pq.FileMetaData | None = None) -> pq.ParquetFile:
-        options = {"buffer_size": _BUFFER_BYTES, "pre_buffer": False}
-        return pq.ParquetFile(self.path, metadata=metadata, **options)
 
     def _count_batch_rows(self, columns: list[int]) -> int:
         widths = dict(zip(self.chosen, self.widths, strict=True))
@@ -138,7 +131,7 @@ class ParquetFile(TableFile):
         names, first_row = [self.names[column] for column in columns], 0
         if repeated := [name for name in names if len(self.find(name)) > 1]:
             raise ValueError(f"Several columns are named {repeated[0]!r}.")
-        with self._open(metadata) as file:
+        with pq.ParquetFile(self.path, metadata=metadata, **_STREAMING) as file:
             for batch in file.iter_batches(n_rows, row_groups, names, use_threads=False):
                 for key in self._partition.keys() & names:
                     cell = pa.scalar(self._partition[key], pa.string())
@@ -146,48 +139,29 @@ class ParquetFile(TableFile):
                 yield first_row, batch
                 first_row += len(batch)
 
-    def _read_column(
+    def _read_numbers(
         self, batch: pa.RecordBatch, first_row: int, column: int, width: int = 0
     ) -> AnyFloats:
-        cells = batch[self.names[column]]
+        name = self.names[column]
         if self._contents[column] is Content.TEXT:
-            return parse_numbers(cells, Notation(), allows_booleans=True)
-        return read_column(cells, width, first_row)
-
-    def _read_features(
-        self, batch: pa.RecordBatch, first_row: int, which: slice | Indices = slice(None)
-    ) -> AnyFloats:
-        columns = map(partial(self._read_column, batch, first_row), self.chosen, self.widths)
-        return join_columns([values[which] for values in columns])
+            return parse_numbers(batch[name], Notation(), allows_booleans=True)
+        return arrow.read_column(batch[name], batch.field(name), width, first_row)
 
     def _convert(
-        self,
-        batch: pa.RecordBatch,
-        first_row: int,
-        watched: list[int],
-        weights: int | None,
-        kept: list[int],
+        self, batch: pa.RecordBatch, first_row: int, weights: int | None, kept: list[int]
     ) -> Rows:
-        def fault(row: int, column: int, complaint: str) -> ValueError:
-            value = batch[self.names[column]][row].as_py()
-            shown = "null" if value is None else repr(value)
-            shown = "a number of the vector" if isinstance(value, list) else shown
-            place = f"Row {first_row + row}, column {self.describe(column)}"
-            return ValueError(f"{place}: {shown} {complaint}")
-
-        rows = self._read_features(batch, first_row)
-        if cell := self.find_bad_cell(rows):
-            column = np.repeat(self.chosen, np.maximum(self.widths, 1))[cell[1]]
-            raise fault(cell[0], column, explain_value(rows[cell]))
-        for column in watched:
-            if len(found := find_matches(batch[self.names[column]], FIGURE)):
-                advice = f"To use the column or leave it out, {CHOOSE_COLUMNS}."
-                raise fault(found[0], column, f"is a number stored as text. {advice}")
-        return Rows(
-            rows,
-            weights=None if weights is None else self._read_column(batch, first_row, weights),
-            kept=batch.select([self.names[column] for column in kept]) if kept else None,
-        )
+        read = partial(self._read_numbers, batch, first_row)
+        rows = join_columns(list(map(read, self.chosen, self.widths)))
+        if place := self.find_bad_cell(rows):
+            row, column = place[0], np.repeat(self.chosen, np.maximum(self.widths, 1))[place[1]]
+            cell = batch[self.names[column]][row].as_py()
+            shown = "null" if cell is None else repr(cell)
+            shown = "a number of the vector" if isinstance(cell, list) else shown
+            is_word = isinstance(cell, str) and not is_figure(cell)
+            name, fault = self.describe(column), explain_value(rows[place], is_word)
+            raise ValueError(f"Row {first_row + row}, column {name}: {shown} {fault}")
+        cells = batch.select([self.names[column] for column in kept]) if kept else None
+        return Rows(rows, weights=None if weights is None else read(weights), kept=cells)
 
 
 def _measure_columns(metadata: pq.FileMetaData) -> dict[str, float]:

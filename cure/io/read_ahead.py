@@ -15,18 +15,18 @@ _MOST_THREADS = 4  # Each holds a block, and one thread that reads the file cann
 
 
 def read_blocks(
-    files: Sequence[TableFile],
-    n_threads: int = 1,
-    *,
-    with_weights: bool = False,
-    with_kept: bool = False,
+    files: Sequence[TableFile], n_threads: int = 1, is_labelling: bool = True
 ) -> Generator[Rows, None, None]:
-    """Yield the rows of the files in blocks, none empty. Close it to end the threads early."""
-    jobs = (job for file in files for job in file.jobs(with_weights, with_kept))
+    """Yield the rows of the files in blocks, none empty. Close it to end the threads early.
+
+    Blocks to label bring the kept columns, and blocks to sample bring the weights.
+    """
+    each_files = (f.jobs(None, f.kept) if is_labelling else f.jobs(f.weights, []) for f in files)
+    jobs = (job for file, own in zip(files, each_files, strict=True) for job in file.guard(own))
     with closing(run_ahead(jobs, n_threads)) as blocks:
         yield from _join_small(block for block in blocks if len(block))
     for file in files:
-        file.finish_pass()
+        file.check_unchanged()
 
 
 def run_ahead(jobs: Generator[Job, None, None], n_threads: int) -> Generator[Rows, None, None]:
@@ -38,10 +38,7 @@ def run_ahead(jobs: Generator[Job, None, None], n_threads: int) -> Generator[Row
             return
         next_jobs = (reader.submit(lambda: next(jobs, None)) for _ in count())
         pending = (workers.submit(partial(_finish, next_job)) for next_job in next_jobs)
-        for block in in_order(pending, n_threads + 1):
-            if block is None:
-                return
-            yield block
+        yield from iter(partial(next, in_order(pending, n_threads + 1)), None)  # None is the end.
 
 
 def _finish(next_job: Callable[[], Job | None]) -> Rows | None:

@@ -1,7 +1,6 @@
 """Rows that arrive once, as a user's own blocks."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
@@ -31,20 +30,17 @@ def reservoir_sample(
         In their original order.
     """
     size, seed = check_integer("size", size, 1), seed_from(random_state)
-    return sample_uniformly(_number_rows(map(open_rows, blocks)), size, seed).rows
+    return sample_uniformly(_open_blocks(blocks), size, seed).rows
 
 
-def _number_rows(blocks: Iterable[Rows]) -> Iterator[Rows]:
+def _open_blocks(blocks: Iterable[ArrayLike]) -> Iterator[Rows]:
     start, n_features, names = 0, None, None
-    for block in filter(len, blocks):
+    for block in filter(len, (open_rows(data, start) for data in blocks)):
+        place = f"The block at row {start}"
         if n_features not in (None, block.n_features):
-            raise ValueError(
-                f"The block at row {start} has {block.n_features} columns, not {n_features}."
-            )
+            raise ValueError(f"{place} has {block.n_features} columns, not {n_features}.")
         if names and block.feature_names not in (None, names):
-            raise ValueError(
-                f"The block at row {start} has the columns {block.feature_names}, not {names}."
-            )
-        yield replace(block, first_row=start)
+            raise ValueError(f"{place} has the columns {block.feature_names}, not {names}.")
+        yield block
         start, n_features = start + len(block), block.n_features
         names = names or block.feature_names

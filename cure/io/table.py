@@ -1,15 +1,15 @@
 """The public description of files to read, and opening them as one table."""
 
-import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from cure.io.columns import find_features, list_names
-from cure.io.formats import PARQUET_SUFFIXES, check_readable, find_files, find_suffix
+from cure.io.formats import Partition, check_readable, find_files, find_suffix, is_parquet
 from cure.io.npy import NpyFile
 from cure.io.read_ahead import read_blocks
 from cure.io.table_file import CHOOSE_COLUMNS, TableFile, naming
@@ -20,6 +20,7 @@ from cure.support.validation import check_choice
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
+@dataclass(eq=False)
 class Table:
     """Rows in files, read a block at a time. Iterating yields float64 blocks, and can be repeated.
 
@@ -41,43 +42,32 @@ class Table:
         A text file's encoding, such as "cp1252" or "utf-16". It is never guessed.
     """
 
-    def __init__(
-        self,
-        path: PathLike | Sequence[PathLike],
-        *,
-        columns: Iterable[str | int] | None = None,
-        exclude: Iterable[str | int] | None = None,
-        weights: str | int | None = None,
-        header: bool | Literal["auto"] = "auto",
-        decimal: str = "auto",
-        encoding: str = "utf-8",
-    ) -> None:
-        # Numbers are refused because pandas' header=0 means the opposite of False.
-        if header != "auto" and not isinstance(header, bool):
-            raise ValueError(f"header must be 'auto', True or False, not {header!r}.")
-        paths = [path] if isinstance(path, str | os.PathLike) else path
+    path: PathLike | Sequence[PathLike]
+    _: KW_ONLY
+    columns: Iterable[str | int] | None = None
+    exclude: Iterable[str | int] | None = None
+    weights: str | int | None = None
+    header: bool | Literal["auto"] = "auto"
+    decimal: str = "auto"
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        paths = [self.path] if isinstance(self.path, str | os.PathLike) else self.path
         self.patterns = [os.fspath(each) for each in paths]
-        self.columns = None if columns is None else _check_columns("columns", columns)
+        self.columns = _check_columns("columns", self.columns)
+        self.exclude = _check_columns("exclude", self.exclude)
         if self.columns == []:
             raise ValueError("columns must list at least one name or position.")
-        self.exclude = [] if exclude is None else _check_columns("exclude", exclude)
-        if weights is not None and not _is_column(weights):
-            raise ValueError(
-                "weights must be a column's name or position. Pass an array as sample_weight."
-            )
-        self.weights = weights
-        self.header = header
-        self.decimal = check_choice("decimal", decimal, ("auto", ".", ","))
+        if self.weights is not None and not _is_column(self.weights):
+            raise ValueError("weights must be a name or position. Pass an array as sample_weight.")
+        # Numbers are refused because pandas' header=0 means the opposite of False.
+        if self.header != "auto" and not isinstance(self.header, bool):
+            raise ValueError(f"header must be 'auto', True or False, not {self.header!r}.")
+        check_choice("decimal", self.decimal, ("auto", ".", ","))
         try:
-            "".encode(encoding)  # Also refuses codecs that are not for text, such as hex.
+            "".encode(self.encoding)
         except (LookupError, TypeError):
-            raise ValueError(f"encoding must name a text encoding, not {encoding!r}.") from None
-        self.encoding = codecs.lookup(encoding).name
-
-    def __repr__(self) -> str:
-        path = self.patterns[0] if len(self.patterns) == 1 else self.patterns
-        options = (f"{name}={value!r}" for name, value in vars(self).items() if name != "patterns")
-        return f"Table({path!r}, {', '.join(options)})"
+            raise ValueError(f"encoding must name one for text, not {self.encoding!r}.") from None
 
     def __str__(self) -> str:
         return ", ".join(self.patterns[:3]) + (", ..." if self.patterns[3:] else "")
@@ -88,44 +78,43 @@ class Table:
 
     def find_paths(self) -> list[str]:
         """Return the files, in the order of reading."""
-        return [found.path for pattern in self.patterns for found in find_files(pattern)]
+        return [path for pattern in self.patterns for path in find_files(pattern)]
 
     def open(self, wanted: Names | None = None) -> list[TableFile]:
         """Open the files that have rows. Those that name their columns give the `wanted` ones."""
         files: list[TableFile] = []
-        for path, partition in (found for each in self.patterns for found in find_files(each)):
+        for path, partition in (f for each in self.patterns for f in find_files(each).items()):
+            if not os.path.getsize(path):
+                continue
             with naming(path):
                 file = self._open_file(path, partition)
                 if file.n_rows != 0:
                     self._assign_roles(file, wanted if file.names else None)
                     files.append(file)
         if not files:
-            raise ValueError(f"{self}: Found no rows of numbers.")
+            raise ValueError(f"{self}: Found no rows. It is empty, or has only a header.")
         _align(files)
         return files
 
-    def _open_file(self, path: str, partition: dict[str, str | None]) -> TableFile:
+    def _open_file(self, path: str, partition: Partition) -> TableFile:
         check_readable(path)
-        suffix = find_suffix(path)
-        if suffix == ".npy":
+        if find_suffix(path) == ".npy":
             return NpyFile(path)
         with needs_extra("files", f"Reading {path}"):
-            from cure.io.compression import check_is_text
             from cure.io.csv.reader import TextFile
             from cure.io.parquet import ParquetFile
-        if suffix in PARQUET_SUFFIXES:
+        if is_parquet(path):
             return ParquetFile(path, partition)
-        check_is_text(path, self.encoding)
         header = None if self.header == "auto" else self.header
         decimal = None if self.decimal == "auto" else self.decimal
         return TextFile(path, header, decimal, self.encoding)
 
     def _assign_roles(self, file: TableFile, wanted: Names | None) -> None:
-        def locate(columns: list[str | int]) -> list[int]:
+        def locate(columns: Iterable[str | int]) -> list[int]:
             """New rows for a model need only have its features."""
             return [file.locate(each) for each in columns if not wanted or file.find(each)]
 
-        excluded = set(locate(self.exclude))
+        excluded = set(locate(self.exclude or []))
         weights = locate([] if self.weights is None else [self.weights])
         file.weights = weights[0] if weights else None
         listed = range(file.n_columns) if self.columns is None else map(file.locate, self.columns)
@@ -137,7 +126,7 @@ class Table:
             file.choose(candidates)
         else:
             candidates = [column for column in candidates if column != file.weights]
-            file.choose(file.find_numeric_columns(candidates))
+            file.choose_numbers(candidates)
             file.left_out = sorted(set(candidates) - set(file.chosen))
             file.excluded = sorted(excluded - set(weights))
 
@@ -146,7 +135,9 @@ def _is_column(value: object) -> bool:
     return isinstance(value, str | Integral) and not isinstance(value, bool)
 
 
-def _check_columns(name: str, columns: Iterable[str | int]) -> list[str | int]:
+def _check_columns(name: str, columns: Iterable[str | int] | None) -> list[str | int] | None:
+    if columns is None:
+        return None
     listed: list[str | int] = [columns] if isinstance(columns, str | int) else list(columns)
     if not all(map(_is_column, listed)):
         raise ValueError(f"{name} must list names or positions, not {columns!r}.")

@@ -5,9 +5,7 @@ suffix off the list of unreadable ones in `cure.io.formats`.
 """
 
 import os
-import re
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -22,9 +20,6 @@ from cure.support.types import Indices, Names
 BLOCK_VALUES = 1 << 21  # Labelling is fastest on about a million rows of two columns.
 CHOOSE_COLUMNS = "choose the columns with columns=[...] (--columns) or exclude=[...] (--exclude)"
 
-_is_index_name = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__").fullmatch
-
-
 Job: TypeAlias = Callable[[], Rows]  # The share of reading a block that any thread can do.
 
 
@@ -34,7 +29,6 @@ class TableFile(ABC):
     n_rows: int | None = None  # If it is known without reading them.
     names: Names | None = None
     n_columns: int  # Numeric or not.
-    n_empty_rows = 0  # Those that the last pass left out.
 
     def __init__(self, path: str) -> None:
         self.path, self._stamp = path, _stamp(path)
@@ -46,36 +40,33 @@ class TableFile(ABC):
         self.excluded: list[int] = []  # By the user.
         self.weights: int | None = None
         self.kept: list[int] = []  # To be written beside the labels.
+        self.empty_rows: list[int] = []  # Counts of those that the last pass left out.
 
     @abstractmethod
-    def find_numeric_columns(self, candidates: list[int]) -> list[int]:
-        """Return those to use when the user names none."""
-
-    @abstractmethod
-    def _jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
+    def jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
         """Yield a job for each block. A job raises for the cell that `find_bad_cell` finds."""
 
-    def _jobs_to_take(self, indices: Indices) -> Iterator[Job]:
+    def jobs_to_take(self, indices: Indices) -> Iterator[Job]:
         """Yield jobs for the rows at ascending indices, unchecked. Only if `n_rows` is known."""
         raise NotImplementedError
 
     def choose(self, columns: list[int]) -> None:
-        self.chosen, self.widths = columns, [0] * len(columns)
+        self.chosen, self.widths = columns, list(map(self._measure, columns))
+        self.n_features = count_features(self.widths)
 
-    def jobs(self, with_weights: bool, with_kept: bool) -> Iterator[Job]:
-        weights, kept = self.weights if with_weights else None, self.kept if with_kept else []
-        return self._name_errors(self._jobs(weights, kept))
+    def choose_numbers(self, candidates: list[int]) -> None:
+        """Choose the features when the user names none."""
+        self.choose(candidates)
 
-    def jobs_to_take(self, indices: Indices) -> Iterator[Job]:
-        return self._name_errors(self._jobs_to_take(indices))
+    def guard(self, jobs: Iterator[Job]) -> Iterator[Job]:
+        """Have the errors of this file's jobs name it."""
+        self.check_unchanged()
+        with naming(self.path):
+            yield from map(naming(self.path), jobs)
 
-    def finish_pass(self) -> None:
-        """Make the checks that need all the jobs to have run."""
-        self._check_unchanged()
-
-    @property
-    def n_features(self) -> int:
-        return count_features(self.widths)
+    def check_unchanged(self) -> None:
+        if _stamp(self.path) != self._stamp:
+            raise ValueError(f"{self.path} changed while it was being read.")
 
     @property
     def chosen_names(self) -> Names | None:
@@ -113,21 +104,16 @@ class TableFile(ABC):
         is_good = ~np.isinf(rows) if self.skips_missing else np.isfinite(rows)
         return None if is_good.all() else divmod(int(is_good.argmin()), rows.shape[1])
 
+    def _measure(self, column: int) -> int:
+        """Return a column's width, or refuse one that holds no numbers."""
+        return 0
+
     @cached_property
     def _positions(self) -> dict[str | int, list[int]]:
-        positions: dict[str | int, list[int]] = defaultdict(list)
+        positions: dict[str | int, list[int]] = {}
         for position, name in enumerate(self.names or ()):
-            positions[name].append(position)
+            positions.setdefault(name, []).append(position)
         return positions
-
-    def _name_errors(self, jobs: Iterator[Job]) -> Iterator[Job]:
-        self._check_unchanged()
-        with naming(self.path):
-            yield from map(naming(self.path), jobs)
-
-    def _check_unchanged(self) -> None:
-        if _stamp(self.path) != self._stamp:
-            raise ValueError(f"{self.path} changed while it was being read.")
 
 
 @contextmanager
@@ -143,11 +129,6 @@ def naming(path: str) -> Iterator[None]:
 
 def count_block_rows(n_values_a_row: int) -> int:
     return max(1, BLOCK_VALUES // n_values_a_row)
-
-
-def find_unnamed_index(names: Names) -> list[int]:
-    """Return the leading columns with no real name: pandas' index, or R's row names."""
-    return list(range(next((i for i, name in enumerate(names) if not _is_index_name(name)), 0)))
 
 
 def _stamp(path: str) -> tuple[int, ...]:

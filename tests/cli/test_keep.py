@@ -1,6 +1,7 @@
 import csv
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -102,3 +103,80 @@ def test_the_summary_counts_empty_rows_and_apostrophes(capfd):
     summary = capfd.readouterr().err
     assert "got no label: 1." in summary
     assert "apostrophe" not in summary
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("cp1252", "x,who\n1,Søren\n"), ("cp932", "x,名前\n1,a\n")]
+)
+def test_text_in_another_encoding_is_refused_until_that_is_named(encoding, text, capfd):
+    Path("a.csv").write_bytes(text.encode(encoding))
+    assert main(["fit", "a.csv", "--keep", "all", "-o", "b.csv"]) == 1
+    assert "--encoding" in capfd.readouterr().err
+    fit("a.csv --keep x -o b.csv")
+    fit(f"a.csv --keep all --encoding {encoding} -o b.csv")
+    assert [row[:2] for row in read_cells("b.csv")] == [row.split(",") for row in text.split()]
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("last", ["", "# A comment makes the reader look closer."])
+def test_a_quoted_cell_is_kept_to_the_byte(separator, end, last):
+    cells = ["a\r\nb", "c\rd", "e \n f", "g  h", "\N{REPLACEMENT CHARACTER}"]
+    rows = [f"x{separator}note", *(f'1.5{separator}"{cell}"' for cell in cells), last]
+    Path("a.csv").write_bytes(end.join(rows).encode())
+    fit("a.csv --keep note -o b.parquet")
+    assert pq.read_table("b.parquet")["note"].to_pylist() == cells
+
+
+def keep_both(first, second):
+    for name, values in (("a", first), ("b", second)):
+        pq.write_table(pa.table({"x": np.ones(len(values)), "v": values}), f"{name}.parquet")
+    flags = "-k 1 --columns x --keep v -o c.parquet"
+    return main(["fit", "a.parquet", "b.parquet", *flags.split()])
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (np.float32([1]), [0.1]),
+        ([0.5], [2**60 + 1]),
+        ([True], [7]),
+        ([date(2024, 1, 1)], [datetime(2024, 1, 1, 9)]),
+        ([date(2024, 1, 1)], np.int32([5])),
+        ([datetime(2024, 1, 1)], pa.array([0], pa.timestamp("us", "Asia/Tokyo"))),
+    ],
+)
+def test_a_later_value_that_the_first_type_would_change_is_refused(first, second, capfd):
+    assert keep_both(first, second) == 1
+    assert "The kept column 'v'" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (np.float32([1]), [0.5, np.nan, None]),
+        ([1], np.int8([5])),
+        (["a"], [None]),
+        (pd.Categorical(["a"]), pd.Categorical(map(str, range(200)))),
+    ],
+)
+def test_a_later_value_that_fits_is_kept(first, second, monkeypatch):
+    monkeypatch.setattr("cure.io.table_file.BLOCK_VALUES", 1 << 16)
+    assert keep_both(first, second) == 0
+    np.testing.assert_equal(pq.read_table("c.parquet")["v"].to_pylist()[1:], list(second))
+
+
+def test_csv_spells_uuids_and_periods():
+    table = pa.table(pd.DataFrame({"x": 0.5, "month": pd.PeriodIndex(["2024-03", None], freq="M")}))
+    field = pa.field("id", pa.binary(16), metadata={"ARROW:extension:name": "arrow.uuid"})
+    key = UUID(int=7**45)
+    pq.write_table(table.append_column(field, pa.array([key.bytes, None], field.type)), "a.parquet")
+    fit("a.parquet --keep month,id -o b.csv")
+    assert read_cells("b.csv")[1:] == [["2024-03", str(key), "0"], ["", "", "0"]]
+
+
+def test_parquet_output_has_only_the_usual_encodings():
+    assert keep_both([1, 2], [3]) == 0
+    group = pq.read_metadata("c.parquet").row_group(0)
+    for column in map(group.column, range(2)):
+        assert set(column.encodings) <= {"PLAIN", "RLE", "RLE_DICTIONARY"}

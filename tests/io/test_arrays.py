@@ -125,8 +125,8 @@ def with_column(library, values, **options):
 
 
 REFUSALS = {
-    "sparse matrix": (sparse.csr_matrix(np.eye(3)), TypeError, "Sparse"),
-    "sparse array": (sparse.coo_array(np.eye(3)), TypeError, "Sparse"),
+    "sparse matrix": (sparse.csr_matrix(np.eye(3)), TypeError, "Sparse.*TruncatedSVD"),
+    "sparse array": (sparse.coo_array(np.eye(3)), TypeError, "Sparse.*TruncatedSVD"),
     "complex": (np.eye(3, dtype=complex), ValueError, "Complex"),
     "digits": (np.eye(3).astype(str), TypeError, "text"),
     "bytes": (np.eye(3).astype(bytes), TypeError, "text"),
@@ -304,3 +304,11 @@ def test_a_polars_frame_is_converted_in_pieces(large, monkeypatch):
     monkeypatch.setattr(pl.DataFrame, "to_numpy", record)
     fit(pl.DataFrame(large), sample_size=50)
     assert 0 < max(heights) <= 1024
+
+
+def test_an_arrow_column_that_was_an_index_is_a_feature_once_selected(X):
+    table = pa.table(pd.DataFrame(named(X)).set_index("a"))
+    assert list(fit(table).feature_names_in_) == ["b", "c"]
+    model = fit(table.select(["a", "b", "c"]))
+    assert list(model.feature_names_in_) == ["a", "b", "c"]
+    assert_array_equal(model.predict(table), fit(X).labels_)

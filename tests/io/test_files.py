@@ -10,7 +10,6 @@ from numpy.testing import assert_array_equal
 
 import cure
 from cure import pipeline
-from cure.io.arrays import ArraySource
 from cure.io.opening import open_source
 from cure.support.execution import SERIAL, Execution
 
@@ -62,7 +61,7 @@ def test_the_sample_of_a_glob_is_that_of_its_array(suffixes, size, X, tmp_path):
     for i, (suffix, part) in enumerate(zip(suffixes, np.split(X, [1, 1800]), strict=True)):
         save(part, tmp_path / f"{i}.{suffix}")
     sample = open_source(tmp_path / "*").sample(size, 7, Execution(2))
-    for found, expected in zip(sample, ArraySource(X).sample(size, 7, SERIAL), strict=True):
+    for found, expected in zip(sample, open_source(X).sample(size, 7, SERIAL), strict=True):
         assert_array_equal(found, expected)
 
 
@@ -75,7 +74,7 @@ def test_threads_share_any_row_groups_when_sampling(splits, size, n_threads, X, 
         for group in groups:
             writer.write_table(group)
     sample = open_source(tmp_path / "a.parquet").sample(size, 7, Execution(n_threads))
-    assert_array_equal(sample.rows, ArraySource(X).sample(size, 7, SERIAL).rows)
+    assert_array_equal(sample.rows, open_source(X).sample(size, 7, SERIAL).rows)
 
 
 @pytest.mark.parametrize("options", [{"sample_size": 0.1}, {"sample_size": None}])

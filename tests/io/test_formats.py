@@ -61,3 +61,36 @@ def test_another_format_is_named(name, format_name, tmp_path, read):
     with pytest.raises(ValueError, match=format_name) as error:
         read(tmp_path / name)
     assert "UTF" not in str(error.value)
+
+
+def store(frame, folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        frame.to_parquet(folder / name)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "n_files"),
+    [("", 3), ("**", 3), ("*.parquet", 2), ("**/*.parquet", 2), ("_temporary/*", 1), ("_t*/*", 1)],
+)
+def test_a_glob_and_a_folder_find_the_same_files(pattern, n_files, frame, tmp_path, read):
+    names = "a.parquet/0.parquet", "b.parquet", "000_0", "_temporary/c.parquet", "_metadata"
+    store(frame, folder := tmp_path / "_mine", *names)
+    assert len(read(folder / pattern)) == n_files * len(frame)
+
+
+@pytest.mark.parametrize("pattern", ["", "data", "data/*.parquet"])
+@pytest.mark.parametrize(
+    ("name", "log"), [("Delta", "_delta_log/0.json"), ("Iceberg", "metadata/v2.metadata.json")]
+)
+def test_a_table_that_keeps_deleted_rows_is_refused(name, log, pattern, frame, tmp_path, read):
+    store(frame, tmp_path, "data/a.parquet", log)
+    with pytest.raises(ValueError, match=f"{name}.*deleted rows"):
+        read(tmp_path / pattern)
+    assert_array_equal(read(tmp_path / "data/a.parquet"), frame)
+
+
+@pytest.mark.parametrize("pattern", ["", "*/*.parquet"])
+def test_a_partition_column_is_no_feature_even_if_stored(pattern, frame, tmp_path, read):
+    store(frame.assign(year=2020), tmp_path, "year=2020/a.parquet")
+    assert_array_equal(read(tmp_path / pattern), frame)

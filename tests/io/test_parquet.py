@@ -92,7 +92,7 @@ def test_numbers_stored_as_text_are_not_left_out_in_silence(store, read):
 
 def test_nested_numbers_are_not_left_out_in_silence(store, read):
     path = store({"x": [1], "place": [{"lat": 1.5}], "day": [date(2024, 1, 31)]})
-    with pytest.raises(ValueError, match=r"'place' has numbers nested.*columns="):
+    with pytest.raises(ValueError, match=r"'place' holds struct<lat.*columns="):
         read(path)
     assert_array_equal(read(path, columns=["x"]), [[1]])
     for name in ("place", "day"):
@@ -122,4 +122,11 @@ def test_extension_types_count_by_their_meaning(tmp_path, store, read):
         return pa.field(name, pa.int8(), metadata=metadata)
 
     schema = pa.schema([extension("never.imported"), extension("arrow.bool8")])
-    assert_array_equal(read(store(pa.table([[5, 6], [1, 0]], schema=schema))), [[1], [0]])
+    table = pa.table([[5, 6], [-7, 0]], schema=schema)
+    with pytest.raises(ValueError, match=r"holds never\.imported.*columns="):
+        read(store(table))
+    assert_array_equal(read(store(table), exclude=["never.imported"]), [[1], [0]])
+
+
+def test_the_index_of_pandas_is_known_by_its_name_in_any_place(store, read):
+    assert_array_equal(read(store({"x": [2.5], "__index_level_0__": [7]})), [[2.5]])

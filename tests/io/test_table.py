@@ -14,6 +14,7 @@ def test_a_glob_is_read_in_sorted_order_with_columns_matched_by_name(save, tmp_p
     save("x,y\n1,2\n", "a.csv")
     save("x,y\n", "c.csv")
     pd.DataFrame({"y": [6], "x": [5]}).to_parquet(tmp_path / "d.parquet")
+    save("", "c0.csv"), save("", "c1.parquet")
     (tmp_path / "e.folder").mkdir()
     assert_array_equal(read(tmp_path / "*.*"), [[1, 2], [3, 4], [5, 6]])
 
@@ -82,6 +83,7 @@ def test_a_pipe_is_refused(tmp_path, read):
     [
         ({"header": 0}, "header must be"),
         ({"decimal": ";"}, "decimal must be"),
+        ({"encoding": "hex"}, "encoding must name"),
         ({"columns": []}, "columns must list"),
         ({"columns": [True]}, "columns must list"),
         ({"columns": ["y", "y"]}, "twice"),

@@ -55,6 +55,7 @@ ORDINARY = {
     "lone quotes": ("x,y,item\n", '{},{},5" nail\n', ""),
     "an empty column": ("x,gap,y\n", "{},,{}\n", ""),
     "comments between rows": ("x,y\n", "# 1,2\n{},{}\n#\n", "# The end\n"),
+    "a quote in a comment": ("x,n,y\r", '{},"a",{}\r# "b\r', ""),
     "comments among blanks": ("x y\n", "{} {}\n# next group\n", ""),
     "a comment's mark within quotes": ("x,note,y\n", '{},"a\n# b,",{}\n', ""),
     "a lone quote beside line ends in quotes": ("x,size,note,y\n", '{},5","a\n\nb\nc",{}\n', ""),
@@ -264,9 +265,21 @@ def test_a_faulty_file_loses_no_row_in_silence(text, message, save, read):
         read(save(text))
 
 
-def test_utf_16_is_refused_by_name(X, save, read):
-    with pytest.raises(ValueError, match="not UTF-8"):
-        read(save(lines(X), encoding="utf-16"))
+def test_utf_16_is_refused_until_it_is_named(X, save, read):
+    path = save(lines(X), encoding="utf-16")
+    with pytest.raises(ValueError, match=r"not UTF-8.*--encoding utf-16"):
+        read(path)
+    assert_array_equal(read(path, encoding="utf-16"), X)
+
+
+def test_a_name_is_matched_only_in_the_right_encoding(X, save, read):
+    path = save("Höhe,y\n" + lines(X), encoding="cp1252")
+    model = cure.CURE(2).fit(pd.DataFrame(X, columns=["Höhe", "y"]))
+    assert_array_equal(read(path), X)
+    for call in (model.predict, lambda path: read(path, columns=["Höhe"])):
+        with pytest.raises(ValueError, match="--encoding"):
+            call(path)
+    assert_array_equal(model.predict(cure.Table(path, encoding="cp1252")), model.labels_)
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -299,3 +312,36 @@ def test_a_footer_is_told_from_a_category_wherever_chunks_end(size, save, read, 
 def test_a_total_is_noticed_in_an_excluded_column(save, read):
     with pytest.raises(ValueError, match="Line 4, column 'id': 'Total'"):
         read(save("id,x\n7,1\n9,2\nTotal,3\n"), exclude=["id"])
+
+
+def test_a_brand_named_total_is_no_summary(save, read):
+    assert len(read(save("brand,x\n" + "Aral,1\nTotal,2\n" * 9), exclude=["brand"])) == 18
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_hashes_are_text_though_some_look_like_numbers(suffix, rng, tmp_path, read):
+    table = pd.DataFrame({"hash": [f"{n:04x}" for n in rng.integers(2**16, size=700)], "x": 1.5})
+    assert table["hash"][500:].str.isdigit().any()
+    getattr(table, f"to_{suffix}")(path := tmp_path / f"a.{suffix}")
+    assert_array_equal(read(path), table[["x"]])
+    for dirty in (["<LOD"] * 690 + list("0123456789"), list("abcde") + ["1"] * 695):
+        getattr(table.assign(hash=dirty), f"to_{suffix}")(path)
+        with pytest.raises(ValueError, match="column 'hash'"):
+            read(path)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_categories_that_are_named_as_a_feature(suffix, tmp_path, read):
+    table = pd.DataFrame({"kind": ["oak", "ash"], "x": 1.5})
+    getattr(table, f"to_{suffix}")(path := tmp_path / f"a.{suffix}")
+    with pytest.raises(ValueError, match=r"column 'kind': 'oak' is text.*encode its categories"):
+        read(path, columns=["kind", "x"])
+
+
+@pytest.mark.parametrize(
+    "cell", ["a" * 140_000, '"' + "a, b\n" * 30_000 + '"'], ids=["one", "many"]
+)
+def test_a_cell_may_be_long(cell, X, save, read):
+    path = save(f"note,x,y\n{cell},{lines(X[:1])}" + lines(X[1:], "b,{},{}\n"))
+    assert_array_equal(read(path), X)

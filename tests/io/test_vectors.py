@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.compose import ColumnTransformer
 
 import cure
 from cure.io.opening import open_source
@@ -54,6 +55,9 @@ OF_ANY_LENGTH = {
     "polars": lambda vectors: pl.from_arrow(pa.table({"v": pa.array(vectors, LISTS)})),
     "arrow": lambda vectors: pa.table({"v": pa.chunked_array([vectors[:70], vectors[70:]], LISTS)}),
     "arrow array": lambda vectors: pa.array(vectors, pa.large_list(pa.float32())),
+    "arrow views": lambda vectors: pa.array(
+        [v if v is None else v.tolist() for v in vectors], pa.list_view(pa.float32())
+    ),
     "dask": lambda vectors: lazy(pd.DataFrame({"v": vectors})),
     "dask series": lambda vectors: dd.read_parquet(store(v=pa.array(vectors, LISTS))).v,
 }
@@ -120,3 +124,26 @@ def test_linkage_takes_them_too(X):
 def test_vectors_of_text_are_refused():
     with pytest.raises(TypeError, match="text"):
         cure.linkage(pd.Series([["1", "2"], ["3", "4"]]))
+
+
+def test_a_null_that_a_join_leaves_in_polars_is_missing(X):
+    vectors = pl.DataFrame({"key": np.arange(120), "v": X})
+    joined = pl.DataFrame({"key": np.arange(121)}).join(vectors, on="key", how="left").sort("key")
+    assert_array_equal(np.flatnonzero(fit(joined["v"], missing="skip").labels_ < 0), [120])
+
+
+def test_a_tensor_is_read_in_the_order_of_its_axes(rng, read):
+    stored = rng.normal(size=(5, 2, 3, 4))
+    kind = pa.fixed_shape_tensor(pa.float64(), [2, 3, 4], permutation=[2, 0, 1])
+    column = pa.ExtensionArray.from_storage(
+        kind, pa.FixedSizeListArray.from_arrays(stored.ravel(), 24)
+    )
+    expected = stored.transpose(0, 3, 1, 2).reshape(5, -1)
+    assert_array_equal(read(store(v=column)), expected)
+    assert_array_equal(open_source(column).sample(5, 0, SERIAL).rows, expected)
+
+
+@pytest.mark.xfail(strict=True, reason="get_feature_names_out wants v[0], v[1], and is given v")
+def test_a_column_transformer_can_name_its_output(X):
+    steps = ColumnTransformer([("c", cure.CURE(2), ["v"])]).set_output(transform="pandas")
+    assert list(steps.fit_transform(pd.DataFrame({"v": list(X)}))) == ["c__cure0", "c__cure1"]

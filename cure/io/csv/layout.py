@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, TextIO
 
-from cure.io.cells import BOOLEAN, Notation, is_figure
+from cure.io.cells import BOOLEAN, UNDECODED, Notation, holds_keys, is_figure
 from cure.io.csv.header import find_header
 from cure.io.csv.preview import SEPARATORS, Preview
-from cure.io.csv.splitting import COMMENT, Splitter
+from cure.io.csv.splitting import COMMENT, Splitter, count_lines
+from cure.io.formats import CONVERT
 from cure.support.types import Names
 
 # Reading stops at any of these numbers of lines, once there are that many characters too.
@@ -24,18 +25,23 @@ class Layout(NamedTuple):
     notation: Notation
     names: Names | None
     first_line: int  # Below the header.
-    numeric: list[int]  # The columns with a number in the first lines.
+    numeric: list[int]  # The columns that hold numbers in the first lines.
     booleans: set[int]  # Those with true or false.
+    keys: set[int]  # Those of text in which a cell may look like a number by chance.
 
 
 def find_layout(file: TextIO, header: bool | None, decimal: str | None) -> Layout | None:
-    """Study a file's first lines. None means that it has a header alone."""
+    """Study a file's first lines. None means that it is empty, or has a header alone."""
     comments, text = _read_head(file)
+    if text[:2] == 2 * UNDECODED and text[2:4].count("\0") == 1:
+        raise ValueError("It is UTF-16, not UTF-8. Pass encoding='utf-16' (--encoding utf-16).")
+    if text[:1000].count("\0") > 2:  # Text may have a stray one.
+        raise ValueError(f"The file is binary, in a format that CURE cannot read. {CONVERT}")
     # Beside decimal commas, a comma can separate only quoted cells.
     marks = SEPARATORS.replace(",", "") if decimal == "," and '"' not in text else SEPARATORS
     found = [mark for mark in marks if mark in text or mark in (marks[0], " ")]
     head = max((Preview(text, mark, len(comments) + 1) for mark in found), key=Preview.rate)
-    if not head.body and "\n" in text.strip():
+    if not head.body and count_lines(text.strip()):
         raise ValueError("Found no column of numbers in the first lines.")
     names, start = find_header(head, header, comments) if head.body else (None, 0)
     rows = [row.cells for row in head.rows[start:] if len(row.cells) == head.width]
@@ -49,20 +55,23 @@ def find_layout(file: TextIO, header: bool | None, decimal: str | None) -> Layou
         head.rows[start - 1].next_line if start else len(comments) + 1,
         [index for index, column in enumerate(columns) if _holds_numbers(column)],
         {i for i, found in enumerate(figures) if found and all(map(_is_boolean, found))},
+        {index for index, column in enumerate(columns) if holds_keys(column)},
     )
 
 
 def _read_head(file: TextIO) -> tuple[list[str], str]:
     """Return the opening comments, and enough of the lines after them to find the layout."""
-    comments, lines, size = list[str](), list[str](), 0
+    comments, lines, size, is_in_quotes = list[str](), list[str](), 0, False
     for line in file:
-        is_opening = not lines and (re.match(COMMENT, line) or line.isspace())
+        is_opening = not lines and (re.match(COMMENT, line.rstrip()) or line.isspace())
         (comments if is_opening else lines).append(line)
         size += 0 if is_opening else len(line)
+        if lines and line.count('"') % 2:
+            is_in_quotes = not is_in_quotes and bool(re.search(f'(^|[{SEPARATORS}])"', line))
+        if is_in_quotes and size < max(_HEAD_SIZES.values()):
+            continue
         if any(len(lines) >= count and size >= least for count, least in _HEAD_SIZES.items()):
             break
-    if not lines and not comments:
-        raise ValueError("The file is empty.")
     return comments, "".join(lines)
 
 
@@ -81,4 +90,4 @@ def _find_decimal(figures: list[list[str]], separator: str) -> str:
 def _holds_numbers(column: Sequence[str]) -> bool:
     """Fractions count even with words around them all, as in EUR 5.50. Codes have none."""
     is_wrapped = all(map(_is_wrapped_number, column)) and re.search(r"\d[.,]\d", " ".join(column))
-    return bool(is_wrapped or any(map(is_figure, column)))
+    return bool(is_wrapped or (any(map(is_figure, column)) and not holds_keys(column)))

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from cure.io.cells import is_figure, is_placeholder
+from cure.io.cells import FEWEST_FOR_A_PATTERN, is_figure, is_placeholder
 from cure.io.csv.splitting import Row, Splitter
 from cure.support.types import Names
 
 SEPARATORS = ",;\t| "  # A space stands for any run of blanks.
-ROWS_FOR_A_PATTERN = 5  # Fewer can count 1, 2, 3 by chance.
 
 
 class Preview:
@@ -33,9 +32,10 @@ class Preview:
     def rate(self) -> tuple[int, ...]:
         """The right separator splits the header like the rows, and sets every number apart."""
         above = self.rows[: self.find_first_full_row()]
-        has_header = self.width > 1 and any(map(self.read_names, above))
-        cells = (cell for row in self.body[:ROWS_FOR_A_PATTERN] for cell in row.cells)
-        is_clean = self.width > 1 and not any(map(_joins_numbers, cells))
+        is_table = self.width > 1 and 2 * len(self.body) >= len(self.rows) - len(above)
+        has_header = is_table and any(map(self.read_names, above))
+        cells = (cell for row in self.body[:FEWEST_FOR_A_PATTERN] for cell in row.cells)
+        is_clean = is_table and not any(map(_joins_numbers, cells))
         n_digits = sum(map(str.isdigit, "".join(map("".join, self._figures))))
         # Text has spaces in it far more often than it has other separators.
         return has_header, is_clean and self.separator != " ", n_digits, is_clean
@@ -43,6 +43,11 @@ class Preview:
     def pick_numeric(self, cells: Sequence[str]) -> list[str]:
         """Return a row's cells in the columns that are mostly numbers."""
         return [cells[column] for column in self._numeric if column < len(cells)]
+
+    def is_data(self, row: Row) -> bool:
+        """Say whether a row has numbers, and no word in the place of one."""
+        cells = self.pick_numeric(row.cells)
+        return row in self.body and all(is_figure(cell) or is_placeholder(cell) for cell in cells)
 
     def find_first_full_row(self) -> int:
         full = (row for row in self.body if all(map(is_figure, self.pick_numeric(row.cells))))
@@ -55,7 +60,7 @@ class Preview:
             is_counted = self._columns[0] in (numbers[1:], numbers[:-1])
             if not any(self._columns[-1]):  # Only the data has trailing separators.
                 names = [*names, ""]
-            elif not self._figures[0] or (is_counted and len(self.body) >= ROWS_FOR_A_PATTERN):
+            elif not self._figures[0] or (is_counted and len(self.body) >= FEWEST_FOR_A_PATTERN):
                 names = ["", *names]  # R gives its row names no header.
         above_numbers = self.pick_numeric(names)
         fits = len(names) >= self.width and not any(names[self.width :])

@@ -1,5 +1,6 @@
 """Text tables, in chunks that Arrow parses on any thread. It is told all, and guesses nothing."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -9,21 +10,23 @@ import pyarrow as pa
 from pyarrow import csv
 
 from cure.io.arrow import to_batch
-from cure.io.cells import FIGURE, MISSING_WORDS, find_matches, is_figure, parse_numbers
-from cure.io.columns import explain_value
+from cure.io.cells import FIGURE, MISSING_WORDS, UNDECODED, find_matches, is_figure, parse_numbers
+from cure.io.columns import REPLACEMENT, USE_ENCODING, explain_value, find_index
 from cure.io.compression import open_text
 from cure.io.csv.header import USE_DECIMAL, USE_HEADER
 from cure.io.csv.layout import find_layout
-from cure.io.csv.splitting import Row
-from cure.io.table_file import CHOOSE_COLUMNS, Job, TableFile, find_unnamed_index
+from cure.io.csv.splitting import Row, count_lines
+from cure.io.table_file import CHOOSE_COLUMNS, Job, TableFile
 from cure.space.rows import Rows
 
 CHUNK_CHARACTERS = 1 << 20  # Small enough that Ctrl-C need not wait long for one.
 _CHARACTERS_PER_COLUMN = 2048  # Each column costs a few calls a chunk.
+_TAIL_CHARACTERS = 1 << 16
+_FOOTER_ROWS = 10
 _TOTAL = "(?i:(?:grand |sub)?totals?:?)"
-_STATISTICS = [f"(?i:{word}:?)" for word in ("sum", "mean", "median", "average")]
-_FOOTER_LINES = 10
+_SUMMARY_WORD = re.compile(f"{_TOTAL}|(?i:sum|mean|median|average):?")
 _SUMMARY = "may mark a summary of other rows. Remove it, or keep it with columns=[...] (--columns)."
+_LATE_NUMBER = f"is a number, in a column with none above it. To go on, {CHOOSE_COLUMNS}."
 
 
 class TextFile(TableFile):
@@ -34,76 +37,80 @@ class TextFile(TableFile):
             layout = find_layout(file, header, decimal)
         self.n_rows = None if layout else 0  # A header alone has no layout.
         if layout:
-            self._layout, self.names, self.n_columns = layout, layout.names, layout.splitter.width
-            self._index = find_unnamed_index(self.names or ())
+            self._layout, self.n_columns = layout, layout.splitter.width
+            self.names = layout.names and tuple(map(_show, layout.names))
+            self._index = find_index(self.names or ())
 
-    def find_numeric_columns(self, candidates: list[int]) -> list[int]:
-        return sorted(set(candidates).intersection(self._layout.numeric).difference(self._index))
+    def choose_numbers(self, candidates: list[int]) -> None:
+        self.choose(sorted(set(candidates).intersection(self._layout.numeric) - self._index))
 
-    def finish_pass(self) -> None:
-        """Refuse a summary row: a word like "mean" that a column has only once, near its end."""
-        super().finish_pass()
-        self.n_empty_rows = sum(self._empty_rows.values()) - self._n_closing_blanks
-        start = max(self._end - _FOOTER_LINES, (self._layout.first_line + self._end) / 2)
-        once = [(r, c) for (c, _), v in self._statistics.items() if len(v) == 1 for r in v.values()]
-        if footer := [(row, column) for row, column in once if row and row.line > start]:
-            raise ValueError(f"{self.path}: {self._fault(*min(footer))}")
-
-    def _jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
+    def jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
+        for column in kept:
+            if self._layout.names and UNDECODED in self._layout.names[column]:
+                raise ValueError(f"The name {self.describe(column)} is garbled. {USE_ENCODING}")
         self._splitter = self._layout.splitter._replace(keeps_empty_rows=self.skips_missing)
-        # By column and word, each chunk that has it: the row, or None if there are several.
-        self._statistics: dict[tuple[int, str], dict[int, Row | None]] = {}
-        self._empty_rows: dict[int, int] = {}  # How many each chunk has, by its first line.
         size = max(CHUNK_CHARACTERS, _CHARACTERS_PER_COLUMN * self.n_columns)
-        line = self._end = self._layout.first_line
+        line, tail, self.empty_rows = self._layout.first_line, "", []
         with open_text(self.path, self._encoding) as file:
             for _ in range(line - 1):
                 file.readline()
             while text := self._splitter.read_whole_rows(file, size):
-                n_lines = text.count("\n")
-                yield partial(
-                    self._parse_and_count, text, range(line, line + n_lines), weights, kept
-                )
-                line += n_lines
-                if n_filled := len(text.rstrip()):
-                    self._end = line - text.count("\n", n_filled)  # The last line with a cell.
-        self._n_closing_blanks = max(0, line - 1 - self._end)
+                text += "" if text[-1] in "\r\n" else "\n"
+                lines = range(line, line + count_lines(text))
+                yield partial(self._parse, text, lines, weights, kept)
+                line, tail = lines.stop, (tail + text[-_TAIL_CHARACTERS:])[-_TAIL_CHARACTERS:]
+        n_closing_blanks = count_lines(tail[len(tail.rstrip("\r\n ")) :]) - 1
+        self.empty_rows.append(-max(0, n_closing_blanks))  # Those are no rows.
+        if (self.left_out or self.excluded) and _SUMMARY_WORD.search(tail):
+            self._check_footer(tail, line - count_lines(tail))
 
-    def _parse_and_count(
-        self, text: str, lines: range, weights: int | None, kept: list[int]
-    ) -> Rows:
-        block = self._parse(text, lines, weights, kept)
-        if len(block) < len(lines):
-            self._empty_rows[lines.start] = self._splitter.count_empty_rows(text)
-        return block
+    def _check_footer(self, tail: str, first_line: int) -> None:
+        """Refuse a summary row: a word like "mean" that the tail has only once, near its end."""
+        rows = [r for r in self._splitter.split(tail, first_line) if len(r.cells) == self.n_columns]
+        for row in rows[(len(rows) + 1) // 2 :][-_FOOTER_ROWS:]:
+            for column in self.left_out + self.excluded:
+                is_summary = _SUMMARY_WORD.fullmatch(word := row.cells[column])
+                if is_summary and sum(other.cells[column] == word for other in rows) == 1:
+                    raise self._refuse(row, column, _SUMMARY)
 
     def _parse(self, text: str, lines: range, weights: int | None, kept: list[int]) -> Rows:
         """Read clean numbers at full speed, and anything else as text, for a closer look."""
-        has_comment = "#" in text and "\n#" in f"\n{text}"
+        block = None
+        has_comment = "#" in text and ("\n#" in f"\n{text}" or "\r#" in text)
         if not has_comment and not (kept and ' "' in text):  # Arrow would not notice these.
             with suppress(ValueError):
-                return self._convert(text, lines, weights, kept, pa.float64())
-        try:
-            return self._convert(self._splitter.tidy(text), lines, weights, kept, pa.string())
-        except pa.ArrowInvalid:
-            self._splitter.check_shape(text, lines.start)
-            raise
+                block = self._convert(text, lines.start, weights, kept, pa.float64())
+        if block is None:
+            tidy = self._splitter.tidy(text)
+            try:
+                block = self._convert(tidy, lines.start, weights, kept, pa.string())
+            except pa.ArrowInvalid:
+                self._splitter.check_shape(text, lines.start)
+                raise
+        if len(block) < len(lines):
+            self.empty_rows.append(self._splitter.count_rows(text, lines.start) - len(block))
+        return block
 
     def _convert(
-        self, text: str, lines: range, weights: int | None, kept: list[int], kind: pa.DataType
+        self, text: str, line: int, weights: int | None, kept: list[int], kind: pa.DataType
     ) -> Rows:
         numeric = self.chosen + ([] if weights is None else [weights])
-        booleans, watched = self._layout.booleans, self.left_out + self.excluded
+        booleans, find_row = self._layout.booleans, partial(self._splitter.find_row, text, line)
         types = {column: pa.string() if column in booleans else kind for column in numeric}
-        cells = self._read_csv(text, types | dict.fromkeys(watched + kept, pa.string()))
-        if len(cells[numeric[0]]) < len(lines) and self._splitter.has_open_quote(text):
-            self._splitter.check_shape(text, lines.start)  # The quote swallowed later rows.
-        for column in watched:
-            self._watch(text, lines.start, column, cells[column])
+        cells = self._read_csv(text, types | dict.fromkeys(self.left_out + kept, pa.string()))
+        for column in self.left_out:
+            may_hold_numbers = column in self._index or column in self._layout.keys
+            faulty = _TOTAL if may_hold_numbers else f"{_TOTAL}|{FIGURE}"
+            for row in map(find_row, find_matches(cells[column], faulty)):
+                is_number = is_figure(row.cells[column])
+                raise self._refuse(row, column, _LATE_NUMBER if is_number else _SUMMARY)
+        for column in kept if UNDECODED in text else []:
+            for row in map(find_row, find_matches(cells[column], f"(?s:.*{UNDECODED}.*)")):
+                raise self._refuse(row, column, f"is not valid {self._encoding}. {USE_ENCODING}")
         numbers = [parse_numbers(cells[i], self._layout.notation, i in booleans) for i in numeric]
         if place := self.find_bad_cell(rows := np.column_stack(numbers)):
-            row = self._splitter.find_row(text, lines.start, place[0])
-            raise self._fault(row, numeric[place[1]], rows[place])
+            row, column = find_row(place[0]), numeric[place[1]]
+            raise self._refuse(row, column, self._explain(row, column, rows[place]))
         batch = to_batch([cells[column] for column in kept]) if kept else None
         features = np.ascontiguousarray(rows[:, : len(self.chosen)])
         return Rows(features, weights=None if weights is None else numbers[-1], kept=batch)
@@ -123,28 +130,24 @@ class TextFile(TableFile):
         )
         return dict(zip(types, map(pa.ChunkedArray.combine_chunks, table.columns), strict=True))
 
-    def _watch(self, text: str, line: int, column: int, cells: pa.Array) -> None:
-        """Make sure that a text column neither turns numeric nor marks a row as a summary."""
-        faulty = _TOTAL if column in self._index + self.excluded else f"{_TOTAL}|{FIGURE}"
-        if len(find_matches(cells, "|".join([faulty, *_STATISTICS]))):  # One quick test for all.
-            for index in find_matches(cells, faulty):
-                raise self._fault(self._splitter.find_row(text, line, index), column)
-            for word in _STATISTICS:
-                if len(found := find_matches(cells, word)):
-                    row = self._splitter.find_row(text, line, found[0]) if len(found) == 1 else None
-                    self._statistics.setdefault((column, word), {})[line] = row
+    def _explain(self, row: Row, column: int, value: float) -> str:
+        """Say why a cell was read as NaN or infinity."""
+        cell = row.cells[column]
+        if np.isnan(value):
+            return "is not a plain, finite number. It " * bool(cell) + explain_value(value)
+        if column not in self._layout.numeric and not is_figure(cell):
+            return explain_value(value, is_from_text_column=True)
+        if is_figure(cell) and self._layout.notation.thousands in cell:
+            return f"has two readings. To tell decimals from thousands, pass {USE_DECIMAL}."
+        advice = USE_ENCODING if UNDECODED in cell else "Correct or remove the line."
+        if row.line == self._layout.first_line and not self.names and not is_figure(cell):
+            advice = f"If this line names the columns, pass {USE_HEADER}."
+        return f"is not a plain, finite number. {advice} To leave the column out, {CHOOSE_COLUMNS}."
 
-    def _fault(self, row: Row, column: int, value: float | None = None) -> ValueError:
-        """Explain a cell: one that was read as `value`, or else one of a watched column."""
-        line, cell = row.line, row.cells[column]
-        fault = f"is not a plain, finite number. Correct or remove the line, or {CHOOSE_COLUMNS}."
-        if value is None:
-            late = f"is a number, in a column with none above it. To go on, {CHOOSE_COLUMNS}."
-            fault = late if is_figure(cell) else _SUMMARY
-        elif np.isnan(value):
-            fault = "is not a plain, finite number. It " * bool(cell) + explain_value(value)
-        elif is_figure(cell) and self._layout.notation.thousands in cell:
-            fault = f"has two readings. To tell decimals from thousands, pass {USE_DECIMAL}."
-        elif line == self._layout.first_line and not self.names:
-            fault += f" If this line names the columns, pass {USE_HEADER}."
-        return ValueError(f"Line {line}, column {self.describe(column)}: {cell[:80]!r} {fault}")
+    def _refuse(self, row: Row, column: int, fault: str) -> ValueError:
+        cell = _show(row.cells[column][:80])
+        return ValueError(f"Line {row.line}, column {self.describe(column)}: {cell!r} {fault}")
+
+
+def _show(text: str) -> str:
+    return text.replace(UNDECODED, REPLACEMENT)

@@ -1,6 +1,7 @@
 """Splitting text into rows and cells, in Python."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -10,6 +11,13 @@ from cure.io.cells import is_figure
 
 COMMENT = r"#+(?:[ \t].*)?$"  # Neither #N/A nor #ff0000 is one.
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+
+csv.field_size_limit(2**31 - 1)  # By default, a cell above 131,072 characters is an error.
+
+
+def count_lines(text: str) -> int:
+    """Count the line ends, of any kind."""
+    return text.count("\n") + (len(re.findall("\r(?!\n)", text)) if "\r" in text else 0)
 
 
 class Row(NamedTuple):
@@ -26,7 +34,7 @@ class Splitter(NamedTuple):
 
     def split(self, text: str, first_line: int, strict: bool = False) -> Iterator[Row]:
         """Yield the rows that are not blank. This is slow: it serves to study and to explain."""
-        lines = [f"{line}\n" for line in self.tidy(text).split("\n")]
+        lines = io.StringIO(self.tidy(text), newline="")
         reader, line = csv.reader(lines, delimiter=self.separator, strict=strict), first_line
         try:
             for cells in reader:
@@ -38,21 +46,30 @@ class Splitter(NamedTuple):
 
     def tidy(self, text: str) -> str:
         """Empty blank rows and comments, and mend uneven blanks. Every line keeps its place."""
-        if (mark := self.separator) == " ":
+        mark = self.separator
+        if "\r" in text:
+            text = self._replace_unquoted(r"\r\n?", "\n", text)
+        if mark == " " and '"' in text:
+            text = self._replace_unquoted(r"[^\S\n]+", " ", text)
+            text = self._replace_unquoted(r"(?m:^ | $)", "", text)
+        elif mark == " ":  # The same, several times faster.
             text = "\n".join([" ".join(line.split()) for line in text.split("\n")])
             if "#" not in text:
                 return text
-        uneven = rf'|(?!(?:[^\t\n]*\t){{{max(0, self.width - 1)}}}[^\t\n]*$)[^"\n]+$' * (
-            mark == "\t"
-        )
+        even = rf"(?:[^\t\n]*\t){{{max(0, self.width - 1)}}}[^\t\n]*$"
+        uneven = rf'|(?!{even})[^"\n]+$' if mark == "\t" else ""
         untidy = rf"(?m)^({COMMENT}|[ \t{mark}]+${uneven})|(?<![^\n{mark}]) *({_QUOTED})"
         return re.sub(untidy, lambda match: match[2] or self._mend(match[1]), text)
 
-    def count_empty_rows(self, text: str) -> int:
-        """Count the lines with no value that are not read as rows."""
-        text = re.sub(rf"(?<![^\n{self.separator}]) *{_QUOTED}", '""', text)
-        lines = re.findall(rf"(?m)^[ \t{self.separator}]*\n", text)
-        return sum(not self._mend(line[:-1]) for line in lines)
+    def count_rows(self, text: str, first_line: int) -> int:
+        """Count the rows, empty or not, but no comments. Refuse a quote that swallows some."""
+        opening = rf'"(?<![^\r\n{self.separator}]")'
+        unquoted = re.sub(rf"{opening}{_QUOTED[1:]} *(?![^\r\n{self.separator}])", "?", text)
+        if re.search(opening, unquoted):
+            self.check_shape(text, first_line)
+        lines = unquoted.splitlines() if "#" in text else []
+        comments = (line for line in lines if re.match(COMMENT, line))
+        return count_lines(unquoted) - sum(not self._mend(line) for line in comments)
 
     def find_row(self, text: str, first_line: int, index: int) -> Row:
         [row] = islice(self.split(text, first_line), index, index + 1)  # Or else a ValueError.
@@ -68,7 +85,7 @@ class Splitter(NamedTuple):
 
     def read_whole_rows(self, file: TextIO, size: int) -> str:
         """Read about `size` characters, up to a line end that is not within quotes."""
-        parts, is_open, edges = [file.read(size) + file.readline()], False, f"\n{self.separator}"
+        parts, is_open, edges = [file.read(size) + file.readline()], False, f"\r\n{self.separator}"
         while True:
             # The last quote shows by its place whether it opens a cell. If not, counting decides.
             if '"' in parts[-1] and '"' in (part := f"\n{parts[-1]}\n".replace('""', "")):
@@ -80,11 +97,11 @@ class Splitter(NamedTuple):
             parts.append(line)
             size -= len(line)
 
-    def has_open_quote(self, text: str) -> bool:
-        """Say whether a cell starts with a quote and does not end with one."""
-        opening = rf'"(?<![^\n{self.separator}]")'
-        closed = rf"{opening}{_QUOTED[1:]} *(?![^\n{self.separator}])"
-        return bool(re.search(opening, re.sub(closed, "", text)))
+    def _replace_unquoted(self, pattern: str, new: str, text: str) -> str:
+        if '"' not in text:
+            return re.sub(pattern, new, text)
+        quoted_or_comment = rf"(?<![^\s{self.separator}]){_QUOTED}|(?<![^\r\n])#+[ \t][^\r\n]*"
+        return re.sub(f"({quoted_or_comment})|{pattern}", lambda match: match[1] or new, text)
 
     def _mend(self, line: str) -> str:
         cells, words = line.split(self.separator), line.split()
