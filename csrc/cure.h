@@ -82,9 +82,8 @@ typedef struct {
 } cure_clusters;
 
 /* Ways to find the closest cluster. All give the same merges. CURE_CHOOSE takes the one that is
- * likely to be fastest; the others are for tests, and yield where the problem does not allow them.
- */
-typedef enum { CURE_CHOOSE, CURE_DESCEND, CURE_SCAN, CURE_MATRIX } cure_strategy;
+ * likely to be fastest; the others are for tests, and are ignored if the problem rules them out. */
+typedef enum { CURE_CHOOSE, CURE_DESCEND, CURE_SWEEP, CURE_MATRIX } cure_strategy;
 
 typedef struct {
     cure_space space;
@@ -149,19 +148,19 @@ cure_status cure_join(cure_edges edges, const double *sizes, size_t n_leaves, do
  * `labels` has room for every node, n_leaves + n_merges. */
 void cure_label_nodes(const double *merges, size_t n_merges, size_t n_leaves, int32_t *labels);
 
-/* The merges of some of the leaves, in a numbering of their own. `nodes` translates it: it starts
- * with the leaves' rising numbers, or -1 for whole clusters to leave out, and has room for the
- * rest. */
+/* The merges of a subset of the leaves, in a numbering of their own. `nodes` gives each node's
+ * number in the whole tree. The caller fills in the leaves', which rise, with -1 for all leaves of
+ * a cluster that is to be left out. */
 typedef struct {
     const double *merges;
     size_t n_leaves, n_merges;
     int32_t *nodes;
     size_t n_done; /* Start it at zero. */
-} cure_part;
+} cure_slab;
 
-/* Lists the merges of parts that never met as one run over all `n_leaves` would make them, and
+/* Lists the merges of slabs that never met as one run over all `n_leaves` would make them, and
  * completes their `nodes`. */
-cure_status cure_interleave(cure_part *parts, size_t n_parts, size_t n_leaves, double *merges,
+cure_status cure_interleave(cure_slab *slabs, size_t n_slabs, size_t n_leaves, double *merges,
                             size_t *n_merges, cure_watch *watch);
 
 /* Searches among fixed points. Of equally near points, the lower index wins.
@@ -208,13 +207,13 @@ cure_status cure_index_label(const cure_index *index, const cure_labeling *label
                              const cure_grid *grid, const double *rows, size_t n_rows,
                              int32_t *labels, size_t *n_labeled, cure_watch *watch);
 
-/* Fills a forest, a parent for each point, whose trees are the chains of gaps up to `max_gap`. */
+/* Fills `parents` with disjoint sets, in which gaps of up to `max_gap` unite their points.
+ * No parent is above its child. */
 cure_status cure_index_connect(const cure_index *index, double max_gap, int32_t *parents,
                                cure_watch *watch);
 
-/* Unites forests, and overwrites the first with each point's chain, numbered by first point. */
-cure_status cure_number_chains(int32_t *forests, size_t n_forests, size_t n_points,
-                               cure_watch *watch);
+/* Unites several rows of parents. The first row gets each point's set, numbered by first point. */
+cure_status cure_number_chains(int32_t *parents, size_t n_rows, size_t n_points, cure_watch *watch);
 
 void cure_index_free(cure_index *index);
 
@@ -247,7 +246,7 @@ typedef struct {
 cure_status cure_scan_label(const cure_scan *scan, const cure_labeling *labeling, cure_rows rows,
                             int32_t *labels, size_t *n_labeled, cure_watch *watch);
 
-/* Fills a forest from one of `n_shares` shares of the pairs of points. */
+/* As cure_index_connect, for one of `n_shares` shares of the pairs of points. */
 cure_status cure_scan_connect(const cure_scan *scan, double max_gap, size_t share, size_t n_shares,
                               int32_t *parents, cure_watch *watch);
 

@@ -1,5 +1,5 @@
 # cython: language_level=3, auto_pickle=False, show_performance_hints=False
-"""The only door to csrc. It passes contiguous buffers and releases the GIL; callers validate.
+"""The only caller of csrc. It passes contiguous buffers and releases the GIL; callers validate.
 
 csrc/cure.h gives the preconditions, and the .pyi files say what each name does.
 """

@@ -1,7 +1,7 @@
 /* Unites the points that lie within a gap of each other, up the k-d tree.
  *
- * A node is whole if its points are known to share a set. Two whole nodes need only one link, and
- * none once they share a set, so a large gap costs no more than a small one. */
+ * A node is called whole if its points are known to share a set. Two whole nodes need only one
+ * link, and none once they share a set, so a large gap costs no more than a small one. */
 #include "kdtree/index.h"
 #include "kernels/kernels.h"
 #include "support/allocation.h"
@@ -94,13 +94,13 @@ cure_status cure_index_connect(const cure_index *index, double max_gap, int32_t 
     return status;
 }
 
-cure_status cure_number_chains(int32_t *forests, size_t n_forests, size_t n_points,
+cure_status cure_number_chains(int32_t *parents, size_t n_rows, size_t n_points,
                                cure_watch *watch) {
-    for (size_t forest = 1; forest < n_forests; forest++) {
+    for (size_t row = 1; row < n_rows; row++) {
         for (size_t i = 0; i < n_points && cure_spend(watch, 8); i++) {
-            cure_sets_unite(forests, (int32_t)i, forests[forest * n_points + i]);
+            cure_sets_unite(parents, (int32_t)i, parents[row * n_points + i]);
         }
     }
-    cure_sets_number(forests, n_points);
+    cure_sets_number(parents, n_points);
     return cure_watch_status(watch);
 }

@@ -45,10 +45,10 @@ static void survey_cube(const survey *task, const cube *region, cure_watch *watc
         return;
     }
     size_t n_features = task->index->space.n_features;
-    for (size_t part = 0; part < (size_t)1 << n_features && !watch->stopped; part++) {
+    for (size_t orthant = 0; orthant < (size_t)1 << n_features && !watch->stopped; orthant++) {
         cube half = {.side = region->side / 2};
         for (size_t i = 0; i < n_features; i++) {
-            half.corner[i] = region->corner[i] + (part >> i & 1) * half.side;
+            half.corner[i] = region->corner[i] + (orthant >> i & 1) * half.side;
         }
         survey_cube(task, &half, watch);
     }

@@ -6,7 +6,9 @@
  * low corners, then one of high corners. An empty box runs from +infinity to -infinity, so it is
  * infinitely far from everything.
  *
- * Searches rely on the boxes alone, never on the splits, so a slot's point may move anywhere. */
+ * Searches rely on the boxes alone, never on the splits, so a slot's point may move anywhere.
+ * There are four traversals. Fixed points use walk.h and chains.c, and the merge loop descend.h and
+ * sweep.h. Those in headers are compiled for each instruction set, by kernels/specialise.h. */
 #ifndef CURE_KDTREE_H
 #define CURE_KDTREE_H
 

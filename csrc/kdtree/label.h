@@ -13,7 +13,7 @@ CURE_INLINE int32_t label_ball(geometry space, const cure_index *index,
     double distance = distance_of(space, gap);
     radius += rounding_margin * distance;
     double least = distance - radius, most = distance + radius;
-    double reach = space.norm == EUCLIDEAN ? (most + radius) * (most + radius) : most + radius;
+    double limit = space.norm == EUCLIDEAN ? (most + radius) * (most + radius) : most + radius;
     int32_t shared = cure_label_at(labeling, nearest, distance);
 
     box extent = {center, center, 1};
@@ -21,8 +21,8 @@ CURE_INLINE int32_t label_ball(geometry space, const cure_index *index,
     walk_from_root(space, &index->tree, extent, &walk);
     do {
         const double *leaf = cure_kdtree_node(&index->tree, 0, walk.node, space.n_features);
-        lanes gaps = gaps_to_point(space, leaf, center, 1, lanes_all(reach));
-        unsigned within = lanes_at_most(gaps, lanes_all(reach));
+        lanes gaps = gaps_to_point(space, leaf, center, 1, lanes_all(limit));
+        unsigned within = lanes_at_most(gaps, lanes_all(limit));
         for (; within; within &= within - 1) {
             int32_t point = index->point_in_slot[walk.node * CURE_LANES + cure_lowest_bit(within)];
             if (cure_label_at(labeling, point, least) != shared ||
@@ -31,7 +31,7 @@ CURE_INLINE int32_t label_ball(geometry space, const cure_index *index,
             }
         }
     } while (cure_spend(watch, tile_work(space)) &&
-             walk_on(space, &index->tree, extent, reach, &walk));
+             walk_on(space, &index->tree, extent, limit, &walk));
     return shared;
 }
 

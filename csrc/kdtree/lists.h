@@ -1,5 +1,5 @@
-/* Every point's nearest other points. The eight points of a leaf walk the tree together, one in
- * each lane, so that each leaf that they visit is loaded once and there are few branches. */
+/* Every point's nearest other points. The eight points of a leaf share one walk, a point in each
+ * lane. So each leaf that they visit is loaded once, and there are few branches. */
 
 /* Rank by rank, for the eight lanes. Points are held as doubles, which compare in lanes. */
 typedef struct {
@@ -15,24 +15,29 @@ CURE_INLINE void start_lists(lane_lists *lists, size_t k, unsigned in_use) {
 }
 
 CURE_INLINE unsigned beats_rank(const lane_lists *lists, size_t rank, lanes gaps, lanes point) {
-    unsigned is_nearer = ~lanes_at_most(lists->gaps[rank], gaps);
-    unsigned is_lower = lanes_at_most(point, lists->points[rank]);
-    return lanes_at_most(gaps, lists->gaps[rank]) & (is_nearer | is_lower);
+    unsigned is_as_near = lanes_at_most(gaps, lists->gaps[rank]);
+    unsigned is_tied = is_as_near & lanes_at_most(lists->gaps[rank], gaps);
+    if (!is_tied) return is_as_near;
+    return is_as_near & ~(is_tied & lanes_at_most(lists->points[rank], point));
 }
 
+/* One step of an insertion sort in each of the wanted lanes, from the last rank upward. */
 CURE_INLINE void offer_to_lanes(lane_lists *lists, size_t k, lanes gaps, int32_t index,
                                 unsigned wanted) {
     lanes point = lanes_all(index);
-    unsigned entering = beats_rank(lists, k - 1, gaps, point) & wanted;
-    for (size_t rank = k - 1; entering; rank--) {
-        size_t ahead = rank ? rank - 1 : 0;
-        unsigned passing = rank ? beats_rank(lists, ahead, gaps, point) & entering : 0;
-        lists->gaps[rank] = lanes_select(entering, lanes_select(passing, lists->gaps[ahead], gaps),
-                                         lists->gaps[rank]);
-        lists->points[rank] = lanes_select(
-            entering, lanes_select(passing, lists->points[ahead], point), lists->points[rank]);
-        entering = passing;
+    gaps = lanes_keep(gaps, wanted, INFINITY);
+    size_t rank = k - 1;
+    unsigned entering = beats_rank(lists, rank, gaps, point);
+    lanes placed = lanes_select(entering, point, lists->points[rank]);
+    for (; rank > 0 && entering; rank--) {
+        entering = beats_rank(lists, rank - 1, gaps, point);
+        lanes ahead = lists->points[rank - 1];
+        lists->points[rank] = lanes_select(entering, ahead, placed);
+        placed = lanes_select(entering, point, ahead);
+        lists->gaps[rank] = lanes_min(lists->gaps[rank], lanes_max(lists->gaps[rank - 1], gaps));
     }
+    lists->points[rank] = placed;
+    lists->gaps[rank] = lanes_min(lists->gaps[rank], gaps);
 }
 
 CURE_INLINE void offer_leaf(geometry space, const cure_index *index, size_t home, size_t leaf,

@@ -31,21 +31,21 @@ CURE_INLINE void find_nearest(geometry space, const cure_index *index, const dou
         return;
     }
     cure_list_clear(list);
-    const double *reach = &list.gaps[list.length - 1];
+    const double *limit = &list.gaps[list.length - 1];
     box extent = {query, query, 1};
     tree_walk walk;
     walk_from_root(space, &index->tree, extent, &walk);
     do {
         const double *leaf = cure_kdtree_node(&index->tree, 0, walk.node, space.n_features);
-        lanes gaps = gaps_to_point(space, leaf, query, 1, lanes_all(*reach));
-        for (unsigned within = lanes_at_most(gaps, lanes_all(*reach)); within;
+        lanes gaps = gaps_to_point(space, leaf, query, 1, lanes_all(*limit));
+        for (unsigned within = lanes_at_most(gaps, lanes_all(*limit)); within;
              within &= within - 1) {
             unsigned lane = cure_lowest_bit(within);
             cure_list_offer(list, index->point_in_slot[walk.node * CURE_LANES + lane],
                             lane_of(gaps, lane));
         }
     } while (cure_spend(watch, tile_work(space)) &&
-             walk_on(space, &index->tree, extent, *reach, &walk));
+             walk_on(space, &index->tree, extent, *limit, &walk));
 }
 
 CURE_INLINE void find_near_entries(geometry space, const cure_index *index, size_t level, size_t a,

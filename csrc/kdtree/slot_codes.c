@@ -8,13 +8,13 @@ cure_status cure_slot_codes_fill(cure_slot_codes *codes, const cure_kdtree *tree
     int32_t *rows = cure_allocate(tree->n_slots, sizeof *rows);
     if (!rows) return CURE_NO_MEMORY;
     for (size_t slot = 0; slot < tree->n_slots; slot++) rows[slot] = (int32_t)order[slot].tag;
-    cure_status status = cure_encode_columns(&codes->frame, &codes->slots, path, points, rows,
+    cure_status status = cure_encode_columns(&codes->coding, &codes->slots, path, points, rows,
                                              tree->n_slots, tree->n_features, watch);
     cure_release(rows);
     return status;
 }
 
-cure_status cure_scan_scratch_allocate(cure_scan_scratch *scratch, size_t n_features) {
+cure_status cure_sweep_scratch_allocate(cure_sweep_scratch *scratch, size_t n_features) {
     size_t n_estimates = CURE_LANES * CURE_RUN;
     scratch->point = cure_allocate(n_features, sizeof(double));
     scratch->offsets = cure_allocate_offsets(n_features);
@@ -27,12 +27,12 @@ cure_status cure_scan_scratch_allocate(cure_scan_scratch *scratch, size_t n_feat
 }
 
 void cure_slot_codes_free(cure_slot_codes *codes) {
-    cure_frame_free(&codes->frame);
+    cure_coding_free(&codes->coding);
     cure_codes_free(&codes->slots);
     *codes = (cure_slot_codes){0};
 }
 
-void cure_scan_scratch_free(cure_scan_scratch *scratch) {
+void cure_sweep_scratch_free(cure_sweep_scratch *scratch) {
     cure_codes_free(&scratch->queries);
     cure_release(scratch->point);
     cure_release(scratch->offsets);
@@ -41,15 +41,15 @@ void cure_scan_scratch_free(cure_scan_scratch *scratch) {
 }
 
 void cure_encode_query(const cure_slot_codes *codes, const double *point, size_t query,
-                       cure_scan_scratch *scratch) {
-    for (size_t i = 0; i < codes->frame.n_features; i++) scratch->point[i] = point[i * CURE_LANES];
-    codes->frame.kernels->encode(&codes->frame, (cure_row){.values = scratch->point, .scale = 1},
-                                 scratch->offsets, &scratch->queries, query);
-    scratch->margins[query] = cure_margin_of(&codes->frame, &scratch->queries, query);
+                       cure_sweep_scratch *scratch) {
+    for (size_t i = 0; i < codes->coding.n_features; i++) scratch->point[i] = point[i * CURE_LANES];
+    codes->coding.kernels->encode(&codes->coding, (cure_row){.values = scratch->point, .scale = 1},
+                                  scratch->offsets, &scratch->queries, query);
+    scratch->margins[query] = cure_margin_of(&codes->coding, &scratch->queries, query);
 }
 
 void cure_encode_slot(cure_slot_codes *codes, const cure_kdtree *tree, size_t slot,
-                      cure_scan_scratch *scratch) {
+                      cure_sweep_scratch *scratch) {
     cure_encode_query(codes, cure_kdtree_entry(tree, 0, slot, tree->n_features), 0, scratch);
-    cure_copy_to_column(&codes->frame, &scratch->queries, &codes->slots, slot);
+    cure_copy_to_column(&codes->coding, &scratch->queries, &codes->slots, slot);
 }

@@ -6,7 +6,7 @@
 #include "kdtree/kdtree.h"
 #include "product/product.h"
 
-/* A scan takes a run of slots at once: those below one node of this level. */
+/* A sweep takes a run of slots at once: those below one node of this level. */
 enum { CURE_RUN_LEVEL = 2, CURE_RUN = CURE_LANES * CURE_LANES * CURE_LANES };
 
 static inline bool cure_can_code(cure_space space) {
@@ -14,7 +14,7 @@ static inline bool cure_can_code(cure_space space) {
 }
 
 typedef struct {
-    cure_frame frame;
+    cure_coding coding;
     cure_codes slots;
 } cure_slot_codes;
 
@@ -27,23 +27,23 @@ typedef struct {
     double *point;
     float *offsets, *estimates;
     cure_hits *hits;
-} cure_scan_scratch;
+} cure_sweep_scratch;
 
 /* Both start zeroed. Free them whatever the status. Slot i holds row order[i] of `points`. */
 cure_status cure_slot_codes_fill(cure_slot_codes *codes, const cure_kdtree *tree,
                                  cure_vector_path path, const double *points,
                                  const cure_item *order, cure_watch *watch);
-cure_status cure_scan_scratch_allocate(cure_scan_scratch *scratch, size_t n_features);
+cure_status cure_sweep_scratch_allocate(cure_sweep_scratch *scratch, size_t n_features);
 
 void cure_slot_codes_free(cure_slot_codes *codes);
-void cure_scan_scratch_free(cure_scan_scratch *scratch);
+void cure_sweep_scratch_free(cure_sweep_scratch *scratch);
 
 /* Makes a point in a tile one of the scratch's queries. */
 void cure_encode_query(const cure_slot_codes *codes, const double *point, size_t query,
-                       cure_scan_scratch *scratch);
+                       cure_sweep_scratch *scratch);
 
 /* Codes the point that has been put in a slot. */
 void cure_encode_slot(cure_slot_codes *codes, const cure_kdtree *tree, size_t slot,
-                      cure_scan_scratch *scratch);
+                      cure_sweep_scratch *scratch);
 
 #endif

@@ -1,5 +1,5 @@
-/* A walk yields each leaf that may hold something within reach of a
- * box, from the nearest outward. The reach may shrink between leaves; it is always finite. */
+/* A walk yields each leaf whose gap to a box may be within a limit, from the nearest outward.
+ * The limit may fall between leaves; it is always finite. */
 
 typedef struct {
     _Alignas(CURE_CACHE_LINE) double gaps[CURE_MAX_LEVELS][CURE_LANES];
@@ -40,12 +40,12 @@ CURE_INLINE void walk_from_root(geometry space, const cure_kdtree *tree, box que
 }
 
 /* Moves to the next leaf, walk->node, if there is one. */
-CURE_INLINE bool walk_on(geometry space, const cure_kdtree *tree, box query, double reach,
+CURE_INLINE bool walk_on(geometry space, const cure_kdtree *tree, box query, double limit,
                          tree_walk *walk) {
     unsigned candidates = 0;
     for (;;) {
         if (candidates) {
-            /* The reach is nearly final by now, so ranking pays only for large subtrees. */
+            /* The limit is nearly final by now, so ranking pays only for large subtrees. */
             descend(walk, candidates, space.n_features != 2 && walk->level > 2);
             if (walk->level == 0) return true;
             open_node(space, tree, query, walk);
@@ -59,6 +59,6 @@ CURE_INLINE bool walk_on(geometry space, const cure_kdtree *tree, box query, dou
             }
         }
         candidates = walk->pending[walk->level] &
-                     lanes_at_most(lanes_load(walk->gaps[walk->level]), lanes_all(reach));
+                     lanes_at_most(lanes_load(walk->gaps[walk->level]), lanes_all(limit));
     }
 }

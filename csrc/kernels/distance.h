@@ -1,6 +1,6 @@
 /* Gaps from the eight points or boxes of a tile to one point or box.
  *
- * Every gap folds the features in order. Rounding is monotone, so the gap between two boxes is
+ * Every gap adds up the features in order. Rounding is monotone, so the gap between two boxes is
  * never above the computed gap between points inside them, and pruning needs no tolerance. */
 
 typedef enum { EUCLIDEAN, MANHATTAN, CHEBYSHEV, MINKOWSKI } norm_kind;

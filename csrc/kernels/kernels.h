@@ -1,7 +1,7 @@
 /* The loops that measure distances. Each is written once, in terms of an eight-lane vector type,
  * and compiled for each instruction set by portable.c, avx2.c and avx512.c.
  *
- * They compare reduced distances, called gaps: squared for p = 2, and plain otherwise. */
+ * They compare gaps: distances, squared if p is 2. */
 #ifndef CURE_KERNELS_H
 #define CURE_KERNELS_H
 

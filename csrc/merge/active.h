@@ -41,7 +41,7 @@ struct cure_active_set {
     cure_strategy strategy;
     cure_space space;
     cure_rules rules;
-    bool wants_lists; /* Without lists, each starting point would scan all the others. */
+    bool wants_lists; /* Without lists, each starting point would sweep all the others. */
     size_t n_live, n_members, n_ids;
     char *records;
     size_t n_records, record_bytes;

@@ -33,9 +33,9 @@ static inline void cure_pool_means(cure_cluster *cluster, const cure_cluster *ot
     const cure_cluster *older = cluster->id < other->id ? cluster : other;
     const cure_cluster *younger = cluster->id < other->id ? other : cluster;
     uint32_t size = older->size + younger->size;
-    double share = (double)younger->size / size;
+    double fraction = (double)younger->size / size;
     for (size_t i = 0; i < n_features; i++) {
-        cluster->mean[i] = older->mean[i] + share * (younger->mean[i] - older->mean[i]);
+        cluster->mean[i] = older->mean[i] + fraction * (younger->mean[i] - older->mean[i]);
     }
     cluster->size = size;
 }

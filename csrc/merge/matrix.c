@@ -13,14 +13,14 @@ cure_status cure_matrix_encode(cure_matrix *matrix, cure_vector_path path, const
     matrix->n_columns = cure_round_up(n_points, CURE_COLUMN_STEP);
     /* A row of an odd number of cache lines spreads each column over all cache sets. */
     matrix->stride = matrix->n_columns + LINE;
-    cure_status status = cure_encode_columns(&matrix->frame, &matrix->codes, path, points, NULL,
+    cure_status status = cure_encode_columns(&matrix->coding, &matrix->codes, path, points, NULL,
                                              n_points, n_features, watch);
     if (status != CURE_OK) return status;
     /* Each merge rounds a mean. That error grows with its distance from the origin, even if it is
-     * near the frame's centre. */
+     * near the coding's centre. */
     double offset = 0;
-    for (size_t i = 0; i < n_features; i++) offset += fabs(matrix->frame.center[i]);
-    matrix->least_error = 0x1p-50 * (double)n_points * offset * matrix->frame.per_unit;
+    for (size_t i = 0; i < n_features; i++) offset += fabs(matrix->coding.center[i]);
+    matrix->least_error = 0x1p-50 * (double)n_points * offset * matrix->coding.per_unit;
     return CURE_OK;
 }
 
@@ -51,10 +51,10 @@ cure_status cure_matrix_is_precise(const cure_matrix *matrix, bool *is_precise) 
     if (!row) return CURE_NO_MEMORY;
     for (size_t probe = 0; probe < N_PROBES; probe++) {
         size_t point = matrix->n_points * probe / N_PROBES / CURE_ROW_STEP * CURE_ROW_STEP;
-        matrix->frame.kernels->estimate(&matrix->codes, point, CURE_ROW_STEP, &matrix->codes, 0,
-                                        n_columns, row);
+        matrix->coding.kernels->estimate(&matrix->codes, point, CURE_ROW_STEP, &matrix->codes, 0,
+                                         n_columns, row);
         row[point] = INFINITY;
-        double nearest = matrix->frame.kernels->bound_rank(row, n_columns, 1);
+        double nearest = matrix->coding.kernels->bound_rank(row, n_columns, 1);
         double slack = 2 * cure_matrix_slack(matrix, (int32_t)point);
         n_rivals += count_at_most(row, n_columns, CURE_RATE * CURE_RATE * (nearest + 2 * slack));
     }
@@ -75,8 +75,8 @@ static size_t block_size(const cure_matrix *matrix, size_t first) {
 /* Fills a block and its mirror image. */
 static void fill_block(const cure_matrix *matrix, size_t top, size_t left, float *block) {
     size_t height = block_size(matrix, top), width = block_size(matrix, left);
-    matrix->frame.kernels->estimate(&matrix->codes, top, height, &matrix->codes, left, width,
-                                    block);
+    matrix->coding.kernels->estimate(&matrix->codes, top, height, &matrix->codes, left, width,
+                                     block);
     for (size_t i = 0; i < height; i++) {
         memcpy(matrix->estimates + (top + i) * matrix->stride + left, block + i * width,
                width * sizeof *block);
@@ -100,7 +100,7 @@ cure_status cure_matrix_fill(const cure_matrix *matrix, size_t share, size_t n_s
     if (!block) return CURE_NO_MEMORY;
     size_t side = (matrix->n_columns + BLOCK - 1) / BLOCK, n_blocks = side * (side + 1) / 2;
     size_t first = n_blocks * share / n_shares, end = n_blocks * (share + 1) / n_shares;
-    size_t work = cure_product_work(&matrix->frame, BLOCK * BLOCK) + BLOCK * BLOCK;
+    size_t work = cure_product_work(&matrix->coding, BLOCK * BLOCK) + BLOCK * BLOCK;
     for (size_t top = 0, index = 0; top < side; top++) {
         for (size_t left = 0; left <= top; left++, index++) {
             if (index < first || index >= end) continue;
@@ -115,7 +115,7 @@ cure_status cure_matrix_fill(const cure_matrix *matrix, size_t share, size_t n_s
 }
 
 void cure_matrix_free(cure_matrix *matrix) {
-    cure_frame_free(&matrix->frame);
+    cure_coding_free(&matrix->coding);
     cure_codes_free(&matrix->codes);
     cure_release(matrix->estimates);
 }

@@ -1,6 +1,6 @@
 /* Estimates of the gaps between all pairs of some points, for p = 2.
  *
- * They are those of product.h: gaps between the points' codes, in the unit of their frame. Gaps
+ * They are those of product.h: gaps between the points' codes, in the unit of their coding. Gaps
  * between weighted means of codes follow from them by sums alone, whatever the dimension.
  *
  * Let g be the computed gap between two such means of the points themselves, and e its estimate.
@@ -9,7 +9,7 @@
  *     e <= RATE * g + s    and    g <= RATE * (e + s).
  *
  * This is because distances differ by at most the coding errors a + b, and (d + a + b)^2 is at most
- * RATE * d^2 + 2 (a^2 + b^2) RATE / (RATE - 1). A slack is one point's share of the last term, plus
+ * RATE * d^2 + 2 (a^2 + b^2) RATE / (RATE - 1). A slack is one point's half of the last term, plus
  * what float32 can lose in sums of a few dozen estimates. */
 #ifndef CURE_MATRIX_H
 #define CURE_MATRIX_H
@@ -21,7 +21,7 @@
 enum { CURE_MOST_COLUMNS = 21000 }; /* With the big clusters' rows, at most 2 GB. */
 
 typedef struct {
-    cure_frame frame;
+    cure_coding coding;
     cure_codes codes;
     size_t n_points;
     size_t n_columns; /* A multiple of CURE_COLUMN_STEP. Spare ones are infinitely far. */

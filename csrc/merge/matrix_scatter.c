@@ -74,7 +74,7 @@ static size_t find_farthest(const picking *state, size_t n_picks) {
 }
 
 /* Lowers the gaps of the members from `first` on to those from a pick. */
-static void approach(const picking *state, size_t pick, size_t first) {
+static void lower_gaps(const picking *state, size_t pick, size_t first) {
     const float *row = cure_matrix_row(&state->set->matrix, state->members[pick]);
     for (size_t i = first; i < state->cluster->n_members; i++) {
         float gap = row[state->members[i]];
@@ -89,11 +89,11 @@ static void make_pick(const picking *state, size_t pick, size_t position) {
     state->gaps[position] = state->gaps[pick];
 }
 
-/* Given that the first of a parent's picks stands, counts those that surely do. Its other members
- * have lost to them once, so only the newcomers, from `n_settled` on, can upset one. */
-static size_t count_standing_picks(const picking *state, size_t n_picks, size_t n_settled) {
+/* Given that the first pick is that of the parent, counts the picks that surely stay the same.
+ * Only the new members, from `n_settled` on, can replace one. */
+static size_t count_unchanged_picks(const picking *state, size_t n_picks, size_t n_settled) {
     for (size_t pick = 1; pick < n_picks; pick++) {
-        approach(state, pick - 1, n_settled);
+        lower_gaps(state, pick - 1, n_settled);
         const float *row = cure_matrix_row(&state->set->matrix, state->members[pick]);
         float own = INFINITY;
         for (size_t i = 0; i < pick; i++)
@@ -117,11 +117,11 @@ void cure_matrix_scatter(const cure_matrix_set *set, cure_cluster *cluster, size
     }
     size_t n_picks = set->active.rules.n_representatives, first = find_farthest(&state, 0);
     make_pick(&state, 0, first);
-    size_t n_standing =
-        first == 0 && n_settled > n_picks ? count_standing_picks(&state, n_picks, n_settled) : 1;
-    if (n_standing == n_picks) return;
+    size_t n_unchanged =
+        first == 0 && n_settled > n_picks ? count_unchanged_picks(&state, n_picks, n_settled) : 1;
+    if (n_unchanged == n_picks) return;
     for (size_t pick = 1; pick < n_picks && cure_spend(watch, cluster->n_members); pick++) {
-        approach(&state, pick - 1, pick);
-        if (pick >= n_standing) make_pick(&state, pick, find_farthest(&state, pick));
+        lower_gaps(&state, pick - 1, pick);
+        if (pick >= n_unchanged) make_pick(&state, pick, find_farthest(&state, pick));
     }
 }

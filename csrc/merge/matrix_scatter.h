@@ -1,5 +1,6 @@
-/* The matrix set's pick of scattered points, by the rule in kernels/merge/scatter.h. Members are
- * measured only where their estimates are too close to call. */
+/* The matrix set's pick of scattered points, by the rule in kernels/merge/scatter.h. That kernel
+ * would take time for every feature of every member. Here a member is measured only if its estimate
+ * is too close to another's to tell them apart. */
 #ifndef CURE_MATRIX_SCATTER_H
 #define CURE_MATRIX_SCATTER_H
 

@@ -123,8 +123,8 @@ static void consider_owners(matrix_search *search, size_t n_columns, float limit
     const cure_matrix_set *set = search->set;
     cure_matrix_scratch *scratch = search->scratch;
     double slack = summary_of(set, search->searcher)->slack;
-    size_t n_hits = set->matrix.frame.kernels->select(scratch->bounds, 1, n_columns, &limit, NULL,
-                                                      scratch->hits);
+    size_t n_hits = set->matrix.coding.kernels->select(scratch->bounds, 1, n_columns, &limit, NULL,
+                                                       scratch->hits);
     for (const cure_hits *hit = scratch->hits; hit < scratch->hits + n_hits; hit++) {
         for (uint32_t bits = hit->bits; bits; bits &= bits - 1) {
             size_t column = hit->first + cure_lowest_bit(bits);
@@ -157,7 +157,7 @@ cure_pair cure_matrix_search(const cure_matrix_set *set, const cure_cluster *clu
     cure_spend(watch, n_columns * cure_count_scattered(cluster, &set->active.rules) / 4);
 
     /* The lowest bound is likely to be the closest cluster's, whose gap then rules most out. */
-    float lowest = set->matrix.frame.kernels->bound_rank(scratch->bounds, n_columns, 1);
+    float lowest = set->matrix.coding.kernels->bound_rank(scratch->bounds, n_columns, 1);
     if (lowest < INFINITY) consider_owners(&search, n_columns, lowest);
     for (size_t i = 0; i < set->n_big; i++) {
         const cure_cluster *other = cure_in_record(&set->active, (size_t)set->big[i]);

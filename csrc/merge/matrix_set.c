@@ -80,7 +80,7 @@ static bool pool_averages(cure_matrix_set *set, const cure_cluster *cluster,
                           const cure_cluster *other) {
     cure_summary *own = &set->summaries[cluster->place], *theirs = &set->summaries[other->place];
     size_t n_columns = set->matrix.n_columns;
-    double size = (double)cluster->size + other->size, own_share = cluster->size / size;
+    double size = (double)cluster->size + other->size, own_fraction = cluster->size / size;
     if (!own->averages) {
         void *row = NULL;
         if (!cure_pool_resize(&set->row_pool, &row, 0, 1)) return false;
@@ -89,11 +89,12 @@ static bool pool_averages(cure_matrix_set *set, const cure_cluster *cluster,
         set->big[set->n_big++] = cluster->place;
     }
     if (!theirs->averages) {
-        add_founders(set, theirs, size, own_share, own->averages);
+        add_founders(set, theirs, size, own_fraction, own->averages);
         return true;
     }
     for (size_t i = 0; i < n_columns; i++) {
-        own->averages[i] = own_share * own->averages[i] + other->size / size * theirs->averages[i];
+        own->averages[i] =
+            own_fraction * own->averages[i] + other->size / size * theirs->averages[i];
     }
     cure_pool_return(&set->row_pool, &(void *){theirs->averages}, 1);
     drop_from_big(set, other->place);
@@ -104,9 +105,10 @@ static bool pool_summaries(cure_matrix_set *set, const cure_cluster *cluster,
                            const cure_cluster *other) {
     cure_summary *own = &set->summaries[cluster->place], *theirs = &set->summaries[other->place];
     double size = (double)cluster->size + other->size;
-    double own_share = cluster->size / size, their_share = other->size / size;
-    own->variance = own_share * own->variance + their_share * theirs->variance +
-                    own_share * their_share * cure_estimate_between_means(set, cluster, other);
+    double own_fraction = cluster->size / size, their_fraction = other->size / size;
+    own->variance =
+        own_fraction * own->variance + their_fraction * theirs->variance +
+        own_fraction * their_fraction * cure_estimate_between_means(set, cluster, other);
     own->slack = own->slack > theirs->slack ? own->slack : theirs->slack;
     own->n_founders += theirs->n_founders;
     if (own->n_founders > CURE_FEW_FOUNDERS && !pool_averages(set, cluster, other)) return false;

@@ -38,8 +38,8 @@ typedef struct cure_matrix_set {
     double *own_points;
     cure_summary *summaries; /* By record. */
 
-    /* By column. A small cluster owns its founders and scattered points. Its representatives are,
-     * in gaps, at most its pull nearer to any point than the nearest of those columns is. */
+    /* By column. A small cluster owns its founders and scattered points. Take any point's
+     * least gap to those columns, and subtract the pull: no representative has a smaller gap. */
     cure_founder *founders;
     float *radii;  /* For a scattered point, the gap to its mean. */
     float *owners; /* An id, or infinity. Floats compare in the same vectors as estimates. */

@@ -2,9 +2,10 @@
  *
  * After each merge the paper scans all clusters to mend their pointers to their closest cluster.
  * Here only the new cluster searches. Invariant: each live cluster has one pair in the queue, which
- * comes no later than its pair with any older live cluster. That lasts, since clusters never change
- * and no older one can appear. So if both clusters of the first pair are live, they are the closest
- * pair. If the older has merged, or the pair was only a bound, the younger searches again. */
+ * comes no later than its pair with any older live cluster. That stays true, since clusters never
+ * change and no older one can appear. So if both clusters of the first pair are live, they are the
+ * closest pair. If the older has merged, or the pair was only a bound, the younger searches again.
+ */
 #include <stdlib.h>
 
 #include "merge/matrix_start.h"

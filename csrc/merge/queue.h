@@ -1,6 +1,7 @@
 /* The priority queue of pairs, ordered by gap and then by the younger id, which no two share.
  *
- * One heap of a million pairs would miss the cache on every pop, so they are served in bands.
+ * One heap of a million pairs would miss the cache on every pop, so the next quarter or so of
+ * them is sorted ahead, as a band.
  * Invariant: every pair up to `limit` is in the sorted `band`, or, if it was found since the band
  * was cut, in the heap. Later pairs are `waiting`, in no order. */
 #ifndef CURE_QUEUE_H

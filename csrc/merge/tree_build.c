@@ -5,9 +5,9 @@
 /* Boxes are refitted after this many visits a slot, and the tree rebuilt after this many refits. */
 enum { VISITS_PER_REFIT = 60, REFITS_PER_BUILD = 4 };
 
-/* The tree is rebuilt once no more than this share of its slots is in use. A scan pays for vacant
- * slots in full. */
-static const double FULLNESS_FOR_DESCENTS = 0.3, FULLNESS_FOR_SCANS = 0.75;
+/* The tree is rebuilt once no more than this fraction of its slots is in use. A sweep pays for
+ * vacant slots in full. */
+static const double FULLNESS_FOR_DESCENTS = 0.3, FULLNESS_FOR_SWEEPS = 0.75;
 
 /* Lists all representatives as rows, record by record. */
 static void list_representatives(cure_tree_set *set, double *rows, cure_watch *watch) {
@@ -42,22 +42,22 @@ static void fill_tree(cure_tree_set *set, const double *rows, const int32_t *slo
     cure_kdtree_enclose(&set->tree, watch);
 }
 
-/* Tries a few descents, and says whether they visit so many nodes that a scan would cost less. */
-static bool scanning_pays(cure_tree_set *set, cure_watch *watch) {
+/* Tries a few descents, and says whether they visit so many nodes that a sweep would cost less. */
+static bool sweeping_pays(cure_tree_set *set, cure_watch *watch) {
     enum { N_TRIALS = 16 };
     const cure_active_set *active = &set->active;
     if (set->tree.n_levels <= CURE_RUN_LEVEL) return false;
     set->scratch.n_visits = set->scratch.n_run_visits = 0;
     for (size_t trial = 0; trial < N_TRIALS; trial++) {
         const cure_cluster *cluster = cure_in_record(active, active->n_records * trial / N_TRIALS);
-        active->kernels->search_tree(set, cluster, CURE_GUESS_REACH, &set->scratch, watch);
+        active->kernels->search_tree(set, cluster, CURE_GUESS_LIMIT, &set->scratch, watch);
     }
     size_t n_slots = set->tree.n_slots < CURE_RUN ? set->tree.n_slots : CURE_RUN;
-    size_t n_scanned = set->scratch.n_run_visits * cure_tiles_for(n_slots);
+    size_t n_swept = set->scratch.n_run_visits * cure_tiles_for(n_slots);
     /* Roughly, in half nanoseconds for one representative. */
     double n_features = (double)active->space.n_features, visit_time = 4 + n_features;
     double leaf_time = cure_can_code(active->space) ? 4 + n_features / 5 : 2 + n_features / 2.5;
-    return (double)n_scanned * leaf_time < (double)set->scratch.n_visits * visit_time;
+    return (double)n_swept * leaf_time < (double)set->scratch.n_visits * visit_time;
 }
 
 /* Slot i of the new tree holds row order[i] of `points`. */
@@ -65,13 +65,13 @@ static cure_status choose_search(cure_tree_set *set, const double *points, const
                                  cure_watch *watch) {
     const cure_active_set *active = &set->active;
     cure_slot_codes_free(&set->codes);
-    set->scans = false;
-    if (active->space.n_features >= CURE_FEWEST_FEATURES_TO_SCAN && !watch->stopped) {
-        set->scans = active->strategy == CURE_SCAN ||
-                     (active->strategy != CURE_DESCEND && scanning_pays(set, watch));
+    set->sweeps = false;
+    if (active->space.n_features >= CURE_FEWEST_FEATURES_TO_SWEEP && !watch->stopped) {
+        set->sweeps = active->strategy == CURE_SWEEP ||
+                      (active->strategy != CURE_DESCEND && sweeping_pays(set, watch));
     }
     set->scratch.n_visits = set->n_refits = 0;
-    if (!set->scans || !cure_can_code(active->space)) return cure_watch_status(watch);
+    if (!set->sweeps || !cure_can_code(active->space)) return cure_watch_status(watch);
     return cure_slot_codes_fill(&set->codes, &set->tree, active->path, points, order, watch);
 }
 
@@ -109,7 +109,7 @@ cure_status cure_tree_build_in_order(cure_tree_set *set, const double *points,
     }
     cure_kdtree_enclose(&set->tree, watch);
     cure_status status = choose_search(set, points, order, watch);
-    set->active.wants_lists = set->scans && count > 1;
+    set->active.wants_lists = set->sweeps && count > 1;
     return status;
 }
 
@@ -117,7 +117,7 @@ cure_status cure_tree_maintain(cure_active_set *active, cure_watch *watch) {
     cure_tree_set *set = (cure_tree_set *)active;
     size_t n_slots = set->tree.n_slots;
     if (n_slots <= CURE_LANES) return CURE_OK;
-    double least_fullness = set->scans ? FULLNESS_FOR_SCANS : FULLNESS_FOR_DESCENTS;
+    double least_fullness = set->sweeps ? FULLNESS_FOR_SWEEPS : FULLNESS_FOR_DESCENTS;
     bool is_sparse = (double)set->n_occupied <= least_fullness * (double)n_slots;
     bool is_loose = set->scratch.n_visits / VISITS_PER_REFIT > n_slots;
     if (is_sparse || (is_loose && set->n_refits == REFITS_PER_BUILD)) {

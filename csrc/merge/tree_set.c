@@ -45,7 +45,7 @@ static cure_status absorb(cure_active_set *active, cure_cluster *cluster, cure_c
     size_t count = cure_count_scattered(cluster, &active->rules);
     for (size_t i = 0; cure_has_codes(&set->codes) && i < count; i++) {
         cure_encode_slot(&set->codes, &set->tree, cure_slot_of(cluster, i, n_features),
-                         &set->scratch.scan);
+                         &set->scratch.sweep);
     }
     set->n_occupied += count;
     return cure_watch_status(watch);
@@ -54,11 +54,11 @@ static cure_status absorb(cure_active_set *active, cure_cluster *cluster, cure_c
 static cure_pair find_closest(cure_active_set *active, const cure_cluster *cluster, double gap,
                               cure_watch *watch) {
     cure_tree_set *set = (cure_tree_set *)active;
-    /* A longer reach costs more visits, above all in many dimensions, and a shorter one more
+    /* A higher limit costs more visits, above all in many dimensions, and a lower one more
      * searches that find only a bound. */
     double stretch = active->space.n_features < 8 ? 1 + 2 / (double)active->space.n_features : 1.25;
-    double reach = gap * (active->space.p == 2 ? stretch * stretch : stretch);
-    return active->kernels->search_tree(set, cluster, reach, &set->scratch, watch);
+    double limit = gap * (active->space.p == 2 ? stretch * stretch : stretch);
+    return active->kernels->search_tree(set, cluster, limit, &set->scratch, watch);
 }
 
 /* It starts zeroed. Free it whatever the status. */
@@ -68,14 +68,14 @@ static cure_status allocate_scratch(cure_scratch *scratch, const cure_tree_set *
     scratch->representatives = cure_allocate(n_tiles, set->pool.unit_bytes);
     scratch->corners = cure_allocate(2 * n_features, sizeof(double));
     if (!scratch->representatives || !scratch->corners) return CURE_NO_MEMORY;
-    if (n_features < CURE_FEWEST_FEATURES_TO_SCAN) return CURE_OK;
-    return cure_scan_scratch_allocate(&scratch->scan, n_features);
+    if (n_features < CURE_FEWEST_FEATURES_TO_SWEEP) return CURE_OK;
+    return cure_sweep_scratch_allocate(&scratch->sweep, n_features);
 }
 
 static void free_scratch(cure_scratch *scratch) {
     cure_release(scratch->representatives);
     cure_release(scratch->corners);
-    cure_scan_scratch_free(&scratch->scan);
+    cure_sweep_scratch_free(&scratch->sweep);
 }
 
 static cure_status prepare(cure_active_set *active, size_t stage, size_t share, size_t n_shares,
@@ -88,7 +88,7 @@ static cure_status prepare(cure_active_set *active, size_t stage, size_t share, 
     cure_status status = allocate_scratch(&scratch, set);
     for (size_t record = first; record < end && status == CURE_OK; record++) {
         pairs[record] = active->kernels->search_tree(set, cure_in_record(active, record),
-                                                     CURE_GUESS_REACH, &scratch, watch);
+                                                     CURE_GUESS_LIMIT, &scratch, watch);
         status = cure_watch_status(watch);
     }
     free_scratch(&scratch);

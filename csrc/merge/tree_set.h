@@ -1,10 +1,11 @@
 /* The active set that needs only linear memory, and serves any norm: a k-d tree holds every
- * representative, labelled with its cluster's id. Searches descend it, or in many dimensions scan
+ * representative, labelled with its cluster's id. Searches descend it, or in many dimensions sweep
  * its leaves.
  *
  * A merge takes the parents' representatives out and puts the new ones in their slots, where boxes
- * widen to hold them. As that wears the tree, its boxes are refitted, and as it empties, it is
- * rebuilt. Records start in the tree's order, so neighbours in space are neighbours in memory. */
+ * widen to hold them. Boxes are refitted when searches have grown slow, and the tree is rebuilt
+ * when most slots are vacant. Records start in the tree's order, so neighbours in space are
+ * neighbours in memory. */
 #ifndef CURE_TREE_SET_H
 #define CURE_TREE_SET_H
 

@@ -7,13 +7,13 @@
 #include "merge/members.h"
 #include "kdtree/slot_codes.h"
 
-enum { CURE_FEWEST_FEATURES_TO_SCAN = 8 };
+enum { CURE_FEWEST_FEATURES_TO_SWEEP = 8 };
 
 /* Working memory for one thread's searches. */
 typedef struct cure_scratch {
     double *representatives; /* The searching cluster's, in tiles. */
     double *corners;         /* Of the box around them. */
-    cure_scan_scratch scan;
+    cure_sweep_scratch sweep;
     size_t n_visits, n_run_visits; /* Descents' visits: to any node, and to runs (see sweep.h). */
 } cure_scratch;
 
@@ -21,8 +21,8 @@ typedef struct cure_tree_set {
     cure_active_set active;
     cure_kdtree tree;
     size_t n_occupied, n_refits; /* Slots in use, and refits since it was built. */
-    bool scans;                  /* Whether searches scan, or descend. */
-    cure_slot_codes codes;       /* For scans, if the space allows. */
+    bool sweeps;                 /* Whether searches sweep, or descend. */
+    cure_slot_codes codes;       /* For sweeps, if the space allows. */
     cure_pool pool;
     cure_scratch scratch;
     double *member_gaps;   /* For picking scattered points: one for each member of any cluster. */

@@ -1,10 +1,10 @@
-/* Fits a frame to some points, and keeps their codes. */
+/* Fits a coding to some points, and keeps their codes. */
 #include "product/paths.h"
 #include "support/allocation.h"
 #include "support/order.h"
 #include "support/watch.h"
 
-enum { FRAME_SAMPLE = 15, FEATURE_STEP = 32 /* Encoding takes up to this many at once. */ };
+enum { CODING_SAMPLE = 15, FEATURE_STEP = 32 /* Encoding takes up to this many at once. */ };
 
 static const cure_product_kernels *kernels_for(cure_vector_path path) {
 #ifdef CURE_X86_64
@@ -15,9 +15,9 @@ static const cure_product_kernels *kernels_for(cure_vector_path path) {
     return &cure_portable_product;
 }
 
-/* Of at most FRAME_SAMPLE values. */
+/* Of at most CODING_SAMPLE values. */
 static double median(const double *values, size_t count) {
-    cure_item items[FRAME_SAMPLE];
+    cure_item items[CODING_SAMPLE];
     for (size_t i = 0; i < count; i++) items[i] = (cure_item){cure_key_of(values[i]), i};
     cure_select(items, count, count / 2);
     return values[items[count / 2].tag];
@@ -33,36 +33,36 @@ static const double *point_at(point_list list, size_t position) {
     return list.points + (list.order ? (size_t)list.order[position] : position) * list.n_features;
 }
 
-static double largest_offset(const cure_frame *frame, const double *point) {
+static double largest_offset(const cure_coding *coding, const double *point) {
     double largest = 0;
-    for (size_t i = 0; i < frame->n_features; i++) {
-        double offset = fabs(point[i] - frame->center[i]);
+    for (size_t i = 0; i < coding->n_features; i++) {
+        double offset = fabs(point[i] - coding->center[i]);
         largest = offset > largest ? offset : largest;
     }
     return largest;
 }
 
 /* Medians of a sample, so that a few wild points cannot cost the others their precision. */
-static void fit_frame(cure_frame *frame, point_list list, cure_watch *watch) {
-    size_t n_sampled = list.count < FRAME_SAMPLE ? list.count : FRAME_SAMPLE;
+static void fit_coding(cure_coding *coding, point_list list, cure_watch *watch) {
+    size_t n_sampled = list.count < CODING_SAMPLE ? list.count : CODING_SAMPLE;
     size_t step = list.count / n_sampled;
-    double values[FRAME_SAMPLE] = {0};
+    double values[CODING_SAMPLE] = {0};
     for (size_t feature = 0; feature < list.n_features; feature++) {
         for (size_t i = 0; i < n_sampled; i++) values[i] = point_at(list, i * step)[feature];
-        frame->center[feature] = median(values, n_sampled);
+        coding->center[feature] = median(values, n_sampled);
     }
     for (size_t i = 0; i < n_sampled; i++) {
-        values[i] = largest_offset(frame, point_at(list, i * step));
+        values[i] = largest_offset(coding, point_at(list, i * step));
     }
     double unit = median(values, n_sampled);
     for (size_t i = 0; i < list.count && unit == 0 && cure_spend(watch, list.n_features); i++) {
-        unit = largest_offset(frame, point_at(list, i));
+        unit = largest_offset(coding, point_at(list, i));
     }
     /* With this least unit, the error floor also covers exact gaps that underflow. */
-    frame->per_unit = 1 / fmax(unit, 0x1p-450);
+    coding->per_unit = 1 / fmax(unit, 0x1p-450);
     /* Labelling moves the most remote rows before it measures them, so they must have no code. */
-    double remote = fmin(0x1p498 * frame->per_unit, sqrt(CURE_WILD_SQUARE));
-    frame->wild_square = (float)(remote * remote);
+    double remote = fmin(0x1p498 * coding->per_unit, sqrt(CURE_WILD_SQUARE));
+    coding->wild_square = (float)(remote * remote);
 }
 
 static cure_status allocate_codes(cure_codes *codes, size_t count, size_t n_pairs) {
@@ -94,7 +94,7 @@ float *cure_allocate_offsets(size_t n_features) {
     return cure_allocate(cure_round_up(n_features, FEATURE_STEP), sizeof(float));
 }
 
-void cure_copy_to_column(cure_frame *frame, const cure_codes *row, cure_codes *columns,
+void cure_copy_to_column(cure_coding *coding, const cure_codes *row, cure_codes *columns,
                          size_t column) {
     int16_t *code = cure_code_at(columns, column);
     for (size_t i = 0, n_pairs = columns->n_pairs; i < n_pairs; i++) {
@@ -105,22 +105,22 @@ void cure_copy_to_column(cure_frame *frame, const cure_codes *row, cure_codes *c
     columns->errors[column] = row->errors[0];
     if (row->steps[0] == 0) return;
     double rate = (row->errors[0] - CURE_ERROR_FLOOR) / sqrt(row->squares[0]);
-    frame->error_rate = rate > frame->error_rate ? rate : frame->error_rate;
+    coding->error_rate = rate > coding->error_rate ? rate : coding->error_rate;
 }
 
-cure_status cure_encode_columns(cure_frame *frame, cure_codes *columns, cure_vector_path path,
+cure_status cure_encode_columns(cure_coding *coding, cure_codes *columns, cure_vector_path path,
                                 const double *points, const int32_t *order, size_t n_points,
                                 size_t n_features, cure_watch *watch) {
-    *frame = (cure_frame){.kernels = kernels_for(path),
-                          .n_features = n_features,
-                          .center = cure_allocate(n_features, sizeof(double))};
+    *coding = (cure_coding){.kernels = kernels_for(path),
+                            .n_features = n_features,
+                            .center = cure_allocate(n_features, sizeof(double))};
     cure_status status =
         allocate_codes(columns, cure_round_up(n_points, CURE_COLUMN_STEP), (n_features + 1) / 2);
-    if (status != CURE_OK || !frame->center) return CURE_NO_MEMORY;
+    if (status != CURE_OK || !coding->center) return CURE_NO_MEMORY;
     columns->point_stride = 2;
     columns->pair_stride = 2 * CURE_PANEL;
     point_list list = {points, order, n_points, n_features};
-    fit_frame(frame, list, watch);
+    fit_coding(coding, list, watch);
 
     cure_codes row;
     float *offsets = cure_allocate_offsets(n_features);
@@ -129,8 +129,8 @@ cure_status cure_encode_columns(cure_frame *frame, cure_codes *columns, cure_vec
         if (i + 2 < n_points)
             cure_prefetch_bytes(point_at(list, i + 2), n_features * sizeof *points);
         cure_row point = {.values = point_at(list, i), .scale = 1};
-        frame->kernels->encode(frame, point, offsets, &row, 0);
-        cure_copy_to_column(frame, &row, columns, i);
+        coding->kernels->encode(coding, point, offsets, &row, 0);
+        cure_copy_to_column(coding, &row, columns, i);
     }
     cure_codes_free(&row);
     cure_release(offsets);
@@ -142,4 +142,4 @@ void cure_codes_free(cure_codes *codes) {
     cure_release(codes->steps);
 }
 
-void cure_frame_free(cure_frame *frame) { cure_release(frame->center); }
+void cure_coding_free(cure_coding *coding) { cure_release(coding->center); }

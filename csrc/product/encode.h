@@ -21,16 +21,16 @@ CURE_INLINE double squared_length(const void *values, bool is_single, size_t n_f
 }
 
 /* A direction whose squares may have overflowed or underflowed gets NaN, and so counts as wild. */
-CURE_INLINE void find_offsets(const cure_frame *frame, cure_row row, bool is_single,
+CURE_INLINE void find_offsets(const cure_coding *coding, cure_row row, bool is_single,
                               float *offsets) {
     double scale = row.scale;
     if (row.is_direction) {
-        double square = squared_length(row.values, is_single, frame->n_features);
+        double square = squared_length(row.values, is_single, coding->n_features);
         scale = square > 0x1p-600 && square < 0x1p600 ? scale / sqrt(square) : NAN;
     }
-    for (size_t i = 0; i < frame->n_features; i++) {
-        double offset = value_at(row.values, is_single, i) * scale - frame->center[i];
-        offsets[i] = (float)(offset * frame->per_unit);
+    for (size_t i = 0; i < coding->n_features; i++) {
+        double offset = value_at(row.values, is_single, i) * scale - coding->center[i];
+        offsets[i] = (float)(offset * coding->per_unit);
     }
 }
 
@@ -58,29 +58,29 @@ CURE_INLINE int32_t round_offsets(float *offsets, size_t count, float per_step, 
     return square;
 }
 
-static void encode(const cure_frame *frame, cure_row row, float *offsets, cure_codes *codes,
+static void encode(const cure_coding *coding, cure_row row, float *offsets, cure_codes *codes,
                    size_t point) {
     /* Short of 2^15 by more than a float32 sum of CURE_MAX_SCAN_FEATURES squares can be off. */
     const float length_in_steps = 31000, sum_margin = 1.02f;
-    size_t count = cure_round_up(frame->n_features, 2 * WIDTH);
+    size_t count = cure_round_up(coding->n_features, 2 * WIDTH);
     memset(offsets + count - 2 * WIDTH, 0, 2 * WIDTH * sizeof *offsets);
     if (row.is_single) {
-        find_offsets(frame, row, true, offsets);
+        find_offsets(coding, row, true, offsets);
     } else {
-        find_offsets(frame, row, false, offsets);
+        find_offsets(coding, row, false, offsets);
     }
     /* Its length was summed in another order than the exact point's will be. */
-    double error = row.is_direction ? 0x1p-30 * row.scale * frame->per_unit : 0;
+    double error = row.is_direction ? 0x1p-30 * row.scale * coding->per_unit : 0;
     float square = sum_of_squares(offsets, count), step = 0;
     int16_t *code = cure_code_at(codes, point);
-    if (square > CURE_ERROR_FLOOR * CURE_ERROR_FLOOR / 4 && square < frame->wild_square) {
+    if (square > CURE_ERROR_FLOOR * CURE_ERROR_FLOOR / 4 && square < coding->wild_square) {
         float length = sqrtf(square), per_step = length_in_steps / length;
         step = 1 / per_step;
         square = (float)((double)step * step * round_offsets(offsets, count, per_step, code));
         error += sqrtf(sum_of_squares(offsets, count)) * step * sum_margin + length * 0x1p-21f;
     } else {
         memset(code, 0, count * sizeof *code);
-        square = square < frame->wild_square ? 0 : CURE_WILD_SQUARE;
+        square = square < coding->wild_square ? 0 : CURE_WILD_SQUARE;
     }
     codes->steps[point] = step;
     codes->squares[point] = square;

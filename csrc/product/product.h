@@ -22,7 +22,7 @@ static inline size_t cure_round_up(size_t count, size_t step) {
     return (count + step - 1) / step * step;
 }
 
-/* Codes, two features to a pair. Lengths are in the unit of their frame. Codes that have not been
+/* Codes, two features to a pair. Lengths are in the unit of their coding. Codes that have not been
  * set are infinitely far from everything. */
 typedef struct {
     int16_t *values;
@@ -37,14 +37,14 @@ static inline int16_t *cure_code_at(const cure_codes *codes, size_t point) {
            point % CURE_PANEL * codes->point_stride;
 }
 
-/* What codes must share to be multiplied. */
+/* A centre and a unit. Only codes of the same coding can be multiplied. */
 typedef struct {
     const struct cure_product_kernels *kernels;
     size_t n_features;
     double *center, per_unit;
     float wild_square; /* A point with a larger squared offset gets no code; see below. */
-    double error_rate; /* No column's error is above this share of its length, plus the floor. */
-} cure_frame;
+    double error_rate; /* No column's error is above this fraction of its length, plus the floor. */
+} cure_coding;
 
 /* A row of the user's: float32 or float64, to be multiplied by `scale`. */
 typedef struct {
@@ -61,7 +61,7 @@ typedef struct {
 
 typedef struct cure_product_kernels {
     /* Sets one of some codes that are not in panels. `memory` is from cure_allocate_offsets. */
-    void (*encode)(const cure_frame *frame, cure_row row, float *memory, cure_codes *codes,
+    void (*encode)(const cure_coding *coding, cure_row row, float *memory, cure_codes *codes,
                    size_t point);
     /* Fills a row-major block. Starts and counts are multiples of the steps above. */
     void (*estimate)(const cure_codes *rows, size_t first_row, size_t n_rows,
@@ -86,14 +86,14 @@ typedef struct cure_product_kernels {
     size_t products_per_work; /* How many multiplications make one unit of a watch's work. */
 } cure_product_kernels;
 
-/* Fits a frame to some points, and codes them in panels, as columns need to be. Column i is the
+/* Fits a coding to some points, and codes them in panels, as columns need to be. Column i is the
  * point order[i], or point i if `order` is NULL. Both results must be freed whatever the status. */
-cure_status cure_encode_columns(cure_frame *frame, cure_codes *columns, cure_vector_path path,
+cure_status cure_encode_columns(cure_coding *coding, cure_codes *columns, cure_vector_path path,
                                 const double *points, const int32_t *order, size_t n_points,
                                 size_t n_features, cure_watch *watch);
 
 /* Sets a column to the first of some rows. */
-void cure_copy_to_column(cure_frame *frame, const cure_codes *row, cure_codes *columns,
+void cure_copy_to_column(cure_coding *coding, const cure_codes *row, cure_codes *columns,
                          size_t column);
 
 /* Room for codes that serve only as rows. They must be freed whatever the status. */
@@ -101,13 +101,13 @@ cure_status cure_allocate_rows(cure_codes *rows, size_t n_rows, size_t n_feature
 float *cure_allocate_offsets(size_t n_features);
 
 void cure_codes_free(cure_codes *codes);
-void cure_frame_free(cure_frame *frame);
+void cure_coding_free(cure_coding *coding);
 
 /* What estimating this many gaps adds to a watch. */
-static inline size_t cure_product_work(const cure_frame *frame, size_t n_estimates) {
+static inline size_t cure_product_work(const cure_coding *coding, size_t n_estimates) {
     enum { OVERHEAD_IN_FEATURES = 16 };
-    return n_estimates * (frame->n_features + OVERHEAD_IN_FEATURES) /
-           frame->kernels->products_per_work;
+    return n_estimates * (coding->n_features + OVERHEAD_IN_FEATURES) /
+           coding->kernels->products_per_work;
 }
 
 /* Bounds
@@ -117,35 +117,35 @@ static inline size_t cure_product_work(const cure_frame *frame, size_t n_estimat
  * length plus their distance. So the bounds depend on the row alone, and a remote column loosens
  * none. The same argument covers the float32 rounding of an estimate.
  *
- * A wild point is too remote for float32. Its estimates are all at least CURE_WILD_SQUARE, and the
- * bounds claim nothing from well below there on. */
+ * A point is called wild if it is too remote for float32. Its estimates are all at least
+ * CURE_WILD_SQUARE, and the bounds claim nothing from well below there on. */
 #define CURE_WILD_SQUARE 0x1p100f
 #define CURE_TRUSTED_SQUARE 0x1p96f
 #define CURE_ERROR_FLOOR 0x1p-39f
 
 typedef struct {
     double per_unit, rate; /* The part of the error that grows with the distance, */
-    double coding;         /* the part that does not, */
+    double offset;         /* the part that does not, */
     double rounding;       /* and that of the estimate, which is squared. */
 } cure_margin;
 
-static inline cure_margin cure_margin_of(const cure_frame *frame, const cure_codes *rows,
+static inline cure_margin cure_margin_of(const cure_coding *coding, const cure_codes *rows,
                                          size_t row) {
     double square = rows->squares[row];
-    double coding = rows->errors[row] + frame->error_rate * sqrt(square) + CURE_ERROR_FLOOR;
-    return (cure_margin){frame->per_unit, frame->error_rate + 0x1p-20,
-                         square < CURE_TRUSTED_SQUARE ? coding : INFINITY, square * 0x1p-19};
+    double offset = rows->errors[row] + coding->error_rate * sqrt(square) + CURE_ERROR_FLOOR;
+    return (cure_margin){coding->per_unit, coding->error_rate + 0x1p-20,
+                         square < CURE_TRUSTED_SQUARE ? offset : INFINITY, square * 0x1p-19};
 }
 
 /* No column with at most this estimate is farther from the row than the result. */
 static inline double cure_most_distance(cure_margin margin, float estimate) {
     if (estimate >= CURE_TRUSTED_SQUARE) return INFINITY;
-    return (sqrt(estimate + margin.rounding) * (1 + margin.rate) + margin.coding) / margin.per_unit;
+    return (sqrt(estimate + margin.rounding) * (1 + margin.rate) + margin.offset) / margin.per_unit;
 }
 
 /* No column within this distance of the row has an estimate above the result, which is finite. */
 static inline float cure_most_estimate(cure_margin margin, double distance) {
-    double between_codes = (distance * margin.per_unit + margin.coding) / (1 - margin.rate);
+    double between_codes = (distance * margin.per_unit + margin.offset) / (1 - margin.rate);
     double estimate = between_codes * between_codes + margin.rounding;
     return estimate < CURE_TRUSTED_SQUARE ? (float)estimate : FLT_MAX;
 }

@@ -45,25 +45,25 @@ static void prefetch_row(const cure_batch *work, size_t row) {
 }
 
 static void take_rows(cure_batch *work, size_t first, cure_watch *watch) {
-    const cure_frame *frame = &work->scan->frame;
+    const cure_coding *coding = &work->scan->coding;
     size_t left = work->rows.count - first, count = left < work->capacity ? left : work->capacity;
     for (size_t i = 0; i < count; i++) {
         prefetch_row(work, first + i + 2);
-        frame->kernels->encode(frame, cure_batch_row(work, first + i), work->offsets, &work->codes,
-                               i);
+        coding->kernels->encode(coding, cure_batch_row(work, first + i), work->offsets,
+                                &work->codes, i);
     }
-    cure_spend(watch, count * (64 + frame->n_features / 4));
+    cure_spend(watch, count * (64 + coding->n_features / 4));
     if (work->scan->boxes) return;
-    frame->kernels->estimate(&work->codes, 0, cure_round_up(count, CURE_ROW_STEP),
-                             &work->scan->columns, 0, work->width, work->estimates);
-    cure_spend(watch, cure_product_work(frame, count * work->width));
+    coding->kernels->estimate(&work->codes, 0, cure_round_up(count, CURE_ROW_STEP),
+                              &work->scan->columns, 0, work->width, work->estimates);
+    cure_spend(watch, cure_product_work(coding, count * work->width));
 }
 
 /* Writes the positions of the values that are at most the limit, and returns how many. */
 static size_t collect(const cure_batch *work, const float *values, size_t n_values, float limit,
                       int32_t *positions) {
     size_t n_hits =
-        work->scan->frame.kernels->select(values, 1, n_values, &limit, NULL, work->hits);
+        work->scan->coding.kernels->select(values, 1, n_values, &limit, NULL, work->hits);
     size_t count = 0;
     for (const cure_hits *hit = work->hits; hit < work->hits + n_hits; hit++) {
         for (uint32_t bits = hit->bits; bits; bits &= bits - 1) {
@@ -76,24 +76,24 @@ static size_t collect(const cure_batch *work, const float *values, size_t n_valu
 /* Returns the limit on the estimates of the row's k nearest points. */
 static float find_limit(cure_batch *work, size_t place, const float *estimates, size_t count,
                         size_t k) {
-    const cure_frame *frame = &work->scan->frame;
-    cure_margin margin = cure_margin_of(frame, &work->codes, place);
+    const cure_coding *coding = &work->scan->coding;
+    cure_margin margin = cure_margin_of(coding, &work->codes, place);
     work->most_distance =
-        cure_most_distance(margin, frame->kernels->bound_rank(estimates, count, k));
+        cure_most_distance(margin, coding->kernels->bound_rank(estimates, count, k));
     return cure_most_estimate(margin, work->most_distance);
 }
 
-/* Appends the estimates of the runs within reach that have none yet. Returns the new count. */
-static size_t estimate_runs(cure_batch *work, size_t place, float reach, size_t n_runs) {
+/* Appends the estimates of the runs within the limit that have none yet. Returns the new count. */
+static size_t estimate_runs(cure_batch *work, size_t place, float limit, size_t n_runs) {
     const cure_scan *scan = work->scan;
-    size_t end = n_runs + collect(work, work->box_gaps, scan->n_boxes, reach, work->runs + n_runs);
+    size_t end = n_runs + collect(work, work->box_gaps, scan->n_boxes, limit, work->runs + n_runs);
     for (size_t i = n_runs; i < end; i++) {
         size_t first = (size_t)work->runs[i] * CURE_BOX_RUN;
         size_t left = cure_round_up(scan->n_points, CURE_COLUMN_STEP) - first;
         size_t count = left < CURE_BOX_RUN ? left : CURE_BOX_RUN;
         float *estimates = work->estimates + i * CURE_BOX_RUN;
-        scan->frame.kernels->estimate_row(&work->codes, place, &scan->columns, first, count,
-                                          estimates);
+        scan->coding.kernels->estimate_row(&work->codes, place, &scan->columns, first, count,
+                                           estimates);
         for (size_t j = count; j < CURE_BOX_RUN; j++) estimates[j] = INFINITY;
         work->box_gaps[work->runs[i]] = INFINITY;
     }
@@ -104,8 +104,8 @@ static size_t search_boxes(cure_batch *work, size_t place, size_t k, cure_watch 
     /* The nearest box gives a loose limit, which the boxes within a quarter of it tighten. Then
      * come all within the limit, and a little beyond to cover the rounding of gaps to boxes. */
     const cure_scan *scan = work->scan;
-    const float shares_of_limit[] = {0.25f, 1 + (float)(scan->n_features + 8) * 0x1p-22f};
-    const cure_product_kernels *kernels = scan->frame.kernels;
+    const float fractions_of_limit[] = {0.25f, 1 + (float)(scan->n_features + 8) * 0x1p-22f};
+    const cure_product_kernels *kernels = scan->coding.kernels;
     for (size_t i = 0; i < scan->n_features; i++)
         work->offsets[i] = cure_decode(&work->codes, place, i);
     kernels->measure_boxes(work->offsets, scan->boxes, scan->n_boxes, scan->n_features,
@@ -116,7 +116,7 @@ static size_t search_boxes(cure_batch *work, size_t place, size_t k, cure_watch 
     for (size_t stage = 0; stage < 2; stage++) {
         size_t n_before = n_runs;
         n_runs = estimate_runs(work, place,
-                               limit < FLT_MAX ? limit * shares_of_limit[stage] : limit, n_runs);
+                               limit < FLT_MAX ? limit * fractions_of_limit[stage] : limit, n_runs);
         if (n_runs == n_before) continue;
         limit = find_limit(work, place, work->estimates, n_runs * CURE_BOX_RUN, k);
     }
@@ -128,7 +128,7 @@ static size_t search_boxes(cure_batch *work, size_t place, size_t k, cure_watch 
     }
     /* A single row reuses nothing that it loads, and so costs double. */
     cure_spend(watch,
-               128 + 2 * cure_product_work(&scan->frame, n_runs * CURE_BOX_RUN + scan->n_boxes));
+               128 + 2 * cure_product_work(&scan->coding, n_runs * CURE_BOX_RUN + scan->n_boxes));
     return count;
 }
 

@@ -32,7 +32,7 @@ static void unite_hits(const task *job, size_t row, size_t first, uint32_t bits,
         size_t lane = cure_lowest_bit(bits);
         int32_t other = root_of(job, first + lane);
         if (other == root) continue;
-        cure_margin margin = cure_margin_of(&scan->frame, &scan->columns, row);
+        cure_margin margin = cure_margin_of(&scan->coding, &scan->columns, row);
         if (cure_most_distance(margin, estimates[lane]) < job->max_distance) {
             root = cure_sets_unite(job->parents, root, other);
         } else {
@@ -60,8 +60,8 @@ static void connect_strip(const task *job, size_t first, size_t block, const flo
         return;
     }
     if (!cure_estimate_strip(scan, first, block, strip, job->watch)) return;
-    size_t n_hits =
-        scan->frame.kernels->select(strip->estimates, CURE_STRIP, width, limits, NULL, strip->hits);
+    size_t n_hits = scan->coding.kernels->select(strip->estimates, CURE_STRIP, width, limits, NULL,
+                                                 strip->hits);
     for (const cure_hits *hit = strip->hits; hit < strip->hits + n_hits; hit++) {
         if (!cure_spend(job->watch, CURE_COLUMN_STEP)) return;
         unite_hits(job, first + hit->first / width, block * CURE_BLOCK + hit->first % width,
@@ -75,7 +75,7 @@ static void connect_block(const task *job, size_t block, cure_strip *strip) {
     size_t first = block * CURE_BLOCK, size = cure_block_size(scan, block);
     float limits[CURE_BLOCK];
     for (size_t i = 0; i < size; i++) {
-        cure_margin margin = cure_margin_of(&scan->frame, &scan->columns, first + i);
+        cure_margin margin = cure_margin_of(&scan->coding, &scan->columns, first + i);
         limits[i] = cure_most_estimate(margin, job->max_distance);
     }
     for (size_t other = block; other < cure_count_blocks(scan) && !job->watch->stopped; other++) {

@@ -40,19 +40,20 @@ cure_status cure_listing_start(cure_listing **listing, const cure_scan *scan, cu
 }
 
 static float bound_rank(const cure_listing *listing, const float *estimates, size_t count) {
-    return listing->scan->frame.kernels->bound_rank(estimates, count, listing->lists.length);
+    return listing->scan->coding.kernels->bound_rank(estimates, count, listing->lists.length);
 }
 
 static float rival_limit(const cure_listing *listing, size_t column, float estimate) {
     const cure_scan *scan = listing->scan;
-    return cure_rival_limit(cure_margin_of(&scan->frame, &scan->columns, column), estimate);
+    return cure_rival_limit(cure_margin_of(&scan->coding, &scan->columns, column), estimate);
 }
 
 /* The limit on the estimates of the points that may enter the list as it was given. */
 static float known_limit(const cure_listing *listing, size_t column) {
     const cure_scan *scan = listing->scan;
     double last_gap = cure_list_at(&listing->lists, column).gaps[listing->lists.length - 1];
-    return cure_most_estimate(cure_margin_of(&scan->frame, &scan->columns, column), sqrt(last_gap));
+    return cure_most_estimate(cure_margin_of(&scan->coding, &scan->columns, column),
+                              sqrt(last_gap));
 }
 
 /* The k-th smallest estimate on the shortlist, for lists of k; infinity if it has fewer. */
@@ -119,8 +120,8 @@ static void compare_blocks(cure_listing *listing, size_t a, size_t b, cure_strip
         if (a == b) open_strip(listing, first, width, strip);
         const float *column_limits = a == b ? NULL : listing->limits + b * CURE_BLOCK;
         size_t n_hits =
-            scan->frame.kernels->select(strip->estimates, CURE_STRIP, width,
-                                        listing->limits + first, column_limits, strip->hits);
+            scan->coding.kernels->select(strip->estimates, CURE_STRIP, width,
+                                         listing->limits + first, column_limits, strip->hits);
         for (const cure_hits *hit = strip->hits; hit < strip->hits + n_hits; hit++) {
             uint32_t i = hit->first / (uint32_t)width, j = hit->first % (uint32_t)width;
             for (uint32_t bits = hit->bits; bits; bits &= bits - 1) {
@@ -157,10 +158,6 @@ cure_status cure_listing_compare(cure_listing *listing, size_t part, size_t othe
     return cure_watch_status(watch);
 }
 
-static bool is_finished(const cure_listing *listing, size_t column) {
-    return listing->limits[column] == -INFINITY;
-}
-
 /* Takes the candidates that the list already has off the shortlist, and returns how many are left.
  */
 static size_t drop_known(const cure_scan *scan, cure_list list, int32_t *candidates, size_t count) {
@@ -175,49 +172,27 @@ static size_t drop_known(const cure_scan *scan, cure_list list, int32_t *candida
     return n_new;
 }
 
-/* Fills the list. Returns the nearest candidate from `first` to `end` that is not finished, or
- * `end`. */
-static size_t finish_column(cure_listing *listing, size_t column, size_t first, size_t end,
-                            cure_watch *watch) {
+static void finish_column(cure_listing *listing, size_t column, cure_watch *watch) {
     const cure_scan *scan = listing->scan;
     cure_list list = cure_list_at(&listing->lists, column);
     float limit = rival_limit(listing, column, last_estimate(listing, column));
     limit = fminf(limit, known_limit(listing, column));
-    prune(listing, column, limit);
-    listing->limits[column] = -INFINITY;
     if (limit >= listing->dropped[column]) {
         list.neighbors[0] = CURE_UNDECIDED;
-        return end;
+        return;
     }
-    size_t next = end, start = column * listing->capacity;
-    float least = INFINITY;
-    for (size_t i = start; i < start + listing->counts[column]; i++) {
-        size_t other = (size_t)listing->candidates[i];
-        if (listing->estimates[i] < least && other >= first && other < end &&
-            !is_finished(listing, other)) {
-            least = listing->estimates[i];
-            next = other;
-        }
-    }
-    int32_t *candidates = listing->candidates + start;
+    prune(listing, column, limit);
+    int32_t *candidates = listing->candidates + column * listing->capacity;
     size_t n_new = drop_known(scan, list, candidates, listing->counts[column]);
     cure_scan_settle(scan, cure_scan_point(scan, column), candidates, n_new, list, watch);
-    return next;
 }
 
 cure_status cure_listing_finish(cure_listing *listing, size_t part, size_t n_parts,
                                 cure_watch *watch) {
-    enum { FEWEST_FEATURES_TO_FOLLOW = 128 };
-    size_t first = first_block(listing, part, n_parts) * CURE_BLOCK;
+    size_t column = first_block(listing, part, n_parts) * CURE_BLOCK;
     size_t end = first_block(listing, part + 1, n_parts) * CURE_BLOCK;
-    /* Neighbours share most of their candidates. Going from one to the next finds those in cache.
-     */
-    bool follows = listing->scan->n_features >= FEWEST_FEATURES_TO_FOLLOW;
-    for (size_t start = first; start < end && start < listing->scan->n_points; start++) {
-        size_t column = start;
-        while (column < end && !is_finished(listing, column) && !watch->stopped) {
-            column = finish_column(listing, column, follows ? first : end, end, watch);
-        }
+    for (; column < end && column < listing->scan->n_points && !watch->stopped; column++) {
+        finish_column(listing, column, watch);
     }
     return cure_watch_status(watch);
 }

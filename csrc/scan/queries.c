@@ -17,7 +17,7 @@ static void settle_pairs(const cure_batch *work, waiting_pairs *waiting, cure_li
         points[i] = cure_scan_point(scan, waiting->columns[pair]);
     }
     double gaps[CURE_MEASURED_AT_ONCE];
-    scan->frame.kernels->measure(queries, points, scan->n_features, gaps);
+    scan->coding.kernels->measure(queries, points, scan->n_features, gaps);
     for (size_t i = 0; i < waiting->count; i++) {
         cure_list_offer(cure_list_at(lists, waiting->rows[i]),
                         scan->point_in_column[waiting->columns[i]], gaps[i]);

@@ -17,7 +17,7 @@ cure_status cure_scan_build(cure_scan **scan, cure_vector_path path, const doubl
                          .point_in_column = point_in_column};
     if (!point_in_column) return CURE_NO_MEMORY;
     for (size_t i = 0; i < n_points; i++) point_in_column[i] = members ? members[i] : (int32_t)i;
-    return cure_encode_columns(&(*scan)->frame, &(*scan)->columns, path, points, members, n_points,
+    return cure_encode_columns(&(*scan)->coding, &(*scan)->columns, path, points, members, n_points,
                                n_features, watch);
 }
 
@@ -51,7 +51,7 @@ void cure_scan_measure(const cure_scan *scan, const double *query, const int32_t
         queries[i] = query;
         points[i] = i < count ? cure_scan_point(scan, (size_t)columns[i]) : query;
     }
-    scan->frame.kernels->measure(queries, points, scan->n_features, gaps);
+    scan->coding.kernels->measure(queries, points, scan->n_features, gaps);
     cure_spend(watch, cure_measuring_work(scan));
 }
 
@@ -70,15 +70,15 @@ void cure_scan_settle(const cure_scan *scan, const double *query, const int32_t 
 bool cure_estimate_strip(const cure_scan *scan, size_t first_row, size_t block, cure_strip *strip,
                          cure_watch *watch) {
     size_t width = cure_block_size(scan, block);
-    if (!cure_spend(watch, cure_product_work(&scan->frame, CURE_STRIP * width))) return false;
-    scan->frame.kernels->estimate(&scan->columns, first_row, CURE_STRIP, &scan->columns,
-                                  block * CURE_BLOCK, width, strip->estimates);
+    if (!cure_spend(watch, cure_product_work(&scan->coding, CURE_STRIP * width))) return false;
+    scan->coding.kernels->estimate(&scan->columns, first_row, CURE_STRIP, &scan->columns,
+                                   block * CURE_BLOCK, width, strip->estimates);
     return true;
 }
 
 void cure_scan_free(cure_scan *scan) {
     if (!scan) return;
-    cure_frame_free(&scan->frame);
+    cure_coding_free(&scan->coding);
     cure_codes_free(&scan->columns);
     cure_release(scan->point_in_column);
     cure_release(scan->boxes);

@@ -11,13 +11,13 @@ struct cure_scan {
     const double *points; /* Borrowed. */
     size_t n_points, n_features;
     int32_t *point_in_column;
-    cure_frame frame;
+    cure_coding coding;
     cure_codes columns;
     float *boxes;   /* NULL, or one around the codes of each run of CURE_BOX_RUN columns. */
     size_t n_boxes; /* With spare ones, which are infinitely far. */
 };
 
-/* A coordinate of a code, in the frame's unit. */
+/* A coordinate of a code, in the coding's unit. */
 static inline float cure_decode(const cure_codes *codes, size_t point, size_t feature) {
     return codes->steps[point] *
            cure_code_at(codes, point)[feature / 2 * codes->pair_stride + feature % 2];

@@ -14,7 +14,7 @@
 #endif
 
 enum { LARGEST_PAGE = 64 << 10, HUGE_PAGE = 2 << 20 }; /* The first is of the ordinary kind. */
-enum { FIRST_SLAB = 16 << 10, LARGEST_SLAB = 4 * HUGE_PAGE };
+enum { FIRST_CHUNK = 16 << 10, LARGEST_CHUNK = 4 * HUGE_PAGE };
 
 void *cure_allocate(size_t count, size_t item_bytes) {
     if (count > SIZE_MAX / 2 / item_bytes) return NULL;
@@ -27,7 +27,7 @@ void *cure_allocate(size_t count, size_t item_bytes) {
         return NULL;
     }
 #ifdef MADV_HUGEPAGE
-    /* Merges land all over the data, so with small pages nearly every one misses the TLB. */
+    /* Merges touch memory in no order, so with small pages nearly every one misses the TLB. */
     if (bytes >= HUGE_PAGE) madvise(memory, bytes, MADV_HUGEPAGE);
 #endif
     return memory;
@@ -49,19 +49,19 @@ void cure_release(void *memory) {
 }
 
 static void *carve(cure_pool *pool, size_t bytes) {
-    if (pool->slab_used + bytes > pool->slab_bytes) {
-        size_t slab_bytes = pool->slab ? 2 * pool->slab_bytes : FIRST_SLAB;
-        if (slab_bytes > LARGEST_SLAB) slab_bytes = LARGEST_SLAB;
-        if (slab_bytes < CURE_CACHE_LINE + bytes) slab_bytes = CURE_CACHE_LINE + bytes;
-        void *slab = cure_allocate(slab_bytes, 1);
-        if (!slab) return NULL;
-        *(void **)slab = pool->slab;
-        pool->slab = slab;
-        pool->slab_bytes = slab_bytes;
-        pool->slab_used = CURE_CACHE_LINE;
+    if (pool->chunk_used + bytes > pool->chunk_bytes) {
+        size_t chunk_bytes = pool->chunk ? 2 * pool->chunk_bytes : FIRST_CHUNK;
+        if (chunk_bytes > LARGEST_CHUNK) chunk_bytes = LARGEST_CHUNK;
+        if (chunk_bytes < CURE_CACHE_LINE + bytes) chunk_bytes = CURE_CACHE_LINE + bytes;
+        void *chunk = cure_allocate(chunk_bytes, 1);
+        if (!chunk) return NULL;
+        *(void **)chunk = pool->chunk;
+        pool->chunk = chunk;
+        pool->chunk_bytes = chunk_bytes;
+        pool->chunk_used = CURE_CACHE_LINE;
     }
-    pool->slab_used += bytes;
-    return pool->slab + pool->slab_used - bytes;
+    pool->chunk_used += bytes;
+    return pool->chunk + pool->chunk_used - bytes;
 }
 
 /* A block has room for 2^order units. */
@@ -102,8 +102,8 @@ void cure_pool_return(cure_pool *pool, void **block, size_t n_held) {
 }
 
 void cure_pool_free(cure_pool *pool) {
-    for (void *slab = pool->slab, *earlier; slab; slab = earlier) {
-        earlier = *(void **)slab;
-        cure_release(slab);
+    for (void *chunk = pool->chunk, *earlier; chunk; chunk = earlier) {
+        earlier = *(void **)chunk;
+        cure_release(chunk);
     }
 }

@@ -24,8 +24,8 @@ enum { CURE_POOLED_ORDERS = 3 };
 typedef struct {
     size_t unit_bytes; /* A multiple of the cache line. */
     void *recycled[CURE_POOLED_ORDERS];
-    char *slab; /* The newest; its first bytes point to the one before. */
-    size_t slab_bytes, slab_used;
+    char *chunk; /* The newest; its first bytes point to the one before. */
+    size_t chunk_bytes, chunk_used;
 } cure_pool;
 
 /* Makes a block that holds `n_held` units, or is NULL, hold `n_units`. False for lack of memory. */

@@ -51,7 +51,7 @@ static size_t median_of_three(const cure_item *items, size_t count) {
 }
 
 /* The position of an item of about the given rank. It errs toward the middle, so that the rank
- * falls in the smaller part (Floyd and Rivest). */
+ * falls in the smaller side (Floyd and Rivest). */
 static size_t choose_pivot(cure_item *items, size_t count, size_t rank) {
     if (count < ENOUGH_TO_SAMPLE) return median_of_three(items, count);
     size_t n_sampled = (size_t)sqrt((double)count), step = count / n_sampled;
@@ -82,7 +82,7 @@ void cure_sort(cure_item *items, size_t count, cure_watch *watch) {
         if (!cure_spend(watch, count)) return;
         size_t split = partition(items, count, choose_pivot(items, count, count / 2));
         size_t n_larger = count - split - 1;
-        /* Recursing into the smaller part bounds the stack. */
+        /* Recursing into the smaller side bounds the stack. */
         if (split < n_larger) {
             cure_sort(items, split, watch);
             items += split + 1;

@@ -1,4 +1,4 @@
-/* Disjoint sets of the numbers below some count, as a forest of parents.
+/* Disjoint sets of the numbers below some count, each held as a tree of parents.
  * Invariant: no parent is above its child, so a set's root is its lowest member. */
 #ifndef CURE_UNION_FIND_H
 #define CURE_UNION_FIND_H

@@ -20,14 +20,14 @@ cdef extern from "cure.h" nogil:
         cure_strategy strategy
         size_t spare_bytes
         cure_clusters clusters
-    ctypedef struct cure_part:
+    ctypedef struct cure_slab:
         const double *merges
         size_t n_leaves, n_merges
         int32_t *nodes
         size_t n_done
     ctypedef struct cure_merger
 
-    cure_status cure_interleave(cure_part *, size_t, size_t, double *, size_t *, cure_watch *)
+    cure_status cure_interleave(cure_slab *, size_t, size_t, double *, size_t *, cure_watch *)
 
     cure_status cure_represent(const cure_problem *, double *, cure_watch *)
     cure_status cure_merger_start(cure_merger **, const cure_problem *, cure_watch *)
@@ -43,7 +43,7 @@ cdef extern from "cure.h" nogil:
     void cure_label_nodes(const double *, size_t, size_t, int32_t *)
 
 
-STRATEGIES = ("choose", "descend", "scan", "matrix")
+STRATEGIES = ("choose", "descend", "sweep", "matrix")
 
 cdef cure_strategy strategy = CURE_CHOOSE
 
@@ -62,23 +62,23 @@ def label_leaves(const double[:, ::1] merges, size_t n_leaves):
     return labels[:n_leaves]
 
 
-cdef cure_part view_part(const double[:, ::1] merges, int32_t[::1] nodes):
+cdef cure_slab view_slab(const double[:, ::1] merges, int32_t[::1] nodes):
     cdef const double *first_merge = &merges[0, 0] if len(merges) else NULL
-    return cure_part(first_merge, len(nodes) - len(merges), len(merges), &nodes[0], 0)
+    return cure_slab(first_merge, len(nodes) - len(merges), len(merges), &nodes[0], 0)
 
 
-def interleave(parts, size_t n_leaves):
-    cdef size_t n_parts = len(parts), n_merges = 0
-    cdef uint8_t[::1] memory = np.empty(n_parts * sizeof(cure_part), np.uint8)
-    cdef cure_part *views = <cure_part *>&memory[0]
-    numbers = [np.pad(leaves, (0, len(own_merges))) for own_merges, leaves in parts]
-    for i, (own_merges, _) in enumerate(parts):
-        views[i] = view_part(own_merges, numbers[i])
+def interleave(slabs, size_t n_leaves):
+    cdef size_t n_slabs = len(slabs), n_merges = 0
+    cdef uint8_t[::1] memory = np.empty(n_slabs * sizeof(cure_slab), np.uint8)
+    cdef cure_slab *views = <cure_slab *>&memory[0]
+    numbers = [np.pad(leaves, (0, len(own_merges))) for own_merges, leaves in slabs]
+    for i, (own_merges, _) in enumerate(slabs):
+        views[i] = view_slab(own_merges, numbers[i])
     merges = np.empty((n_leaves, 4))
     cdef double[:, ::1] view = merges
     cdef Watch watch = Watch()
     with nogil:
-        status = cure_interleave(views, n_parts, n_leaves, &view[0, 0], &n_merges, &watch.state)
+        status = cure_interleave(views, n_slabs, n_leaves, &view[0, 0], &n_merges, &watch.state)
     watch.check(status)
     return merges[:n_merges], numbers
 

@@ -14,11 +14,11 @@ def label_leaves(merges: Floats, n_leaves: int) -> Labels:
     """Number the leaves' clusters, oldest first, after all the merges."""
 
 def interleave(
-    parts: Sequence[tuple[Floats, Labels]], n_leaves: int
+    slabs: Sequence[tuple[Floats, Labels]], n_leaves: int
 ) -> tuple[Floats, list[Labels]]:
-    """Order the merges of parts that never met as one run would. Also renumber each part's nodes.
+    """Order the merges of slabs that never met as one run would. Also renumber each slab's nodes.
 
-    A part is its merges and its leaves' numbers among all; -1 leaves their cluster out.
+    A slab is its merges and its leaves' numbers among all; -1 leaves their cluster out.
     """
 
 def represent(clusters: Clusters, rules: Rules) -> tuple[Floats, Labels]:

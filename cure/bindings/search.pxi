@@ -147,13 +147,13 @@ cdef class KdTree:
         return status == CURE_OK
 
 
-def number_chains(int32_t[:, ::1] forests):
+def number_chains(int32_t[:, ::1] parents):
     cdef Watch watch = Watch()
     with nogil:
-        status = cure_number_chains(&forests[0, 0], forests.shape[0], forests.shape[1],
+        status = cure_number_chains(&parents[0, 0], parents.shape[0], parents.shape[1],
                                     &watch.state)
     watch.check(status)
-    return np.array(forests[0])
+    return np.array(parents[0])
 
 
 cdef class Scan:

@@ -33,10 +33,10 @@ class KdTree:
     ) -> int:
         """Fill `labels` up to the first row that is not finite, and return how many that is."""
     def connect(self, max_gap: float, parents: Labels, budget: _Work) -> bool:
-        """Fill a forest of the chains of gaps up to `max_gap`. Say whether the budget sufficed."""
+        """Unite the points within `max_gap`, as disjoint sets. Say whether the budget sufficed."""
 
-def number_chains(forests: Labels) -> Labels:
-    """Unite forests, which it overwrites, and number the trees by their first points."""
+def number_chains(parents: Labels) -> Labels:
+    """Unite rows of disjoint sets, which it overwrites, and number the sets by first point."""
 
 class Scan:
     """The same searches for p = 2, by a matrix product. The points must not change."""
@@ -51,7 +51,7 @@ class Scan:
     ) -> int:
         """Directions count as `normalize_rows` would leave them."""
     def connect(self, max_gap: float, parents: Labels, share: int, n_shares: int) -> None:
-        """Fill a forest from one share of the pairs."""
+        """Do the same as a tree, for one share of the pairs."""
 
 class Listing:
     """Improves list i, which is member i's, by the others. Calls that share no part may overlap."""

@@ -22,28 +22,28 @@ def connect_within(
 
     Labels are numbered by first point.
     """
-    forest = np.empty(len(points), np.int32)
+    parents = np.empty(len(points), np.int32)
     if not can_scan(points, p):
-        _core.KdTree(points, p).connect(max_gap, forest, math.inf)
-        return _core.number_chains(forest[None])
+        _core.KdTree(points, p).connect(max_gap, parents, math.inf)
+        return _core.number_chains(parents[None])
     # A gap that underflows to 0 is within any threshold.
     if (is_low := _split(points, distance_of(max_gap, p) + 2.0**-510)) is not None:
         for side in (np.flatnonzero(is_low), np.flatnonzero(~is_low)):
             labels = connect_within(points[side], max_gap, p, execution)
             firsts = side[np.unique(labels, return_index=True)[1]]
-            forest[side] = firsts[labels]
-        return _core.number_chains(forest[None])
+            parents[side] = firsts[labels]
+        return _core.number_chains(parents[None])
     tree = build_tree(points, p)
     scan = _core.Scan(points, tree.order() if tree else None)
     n_shares = min(execution.n_threads, execution.count_shares(points.size))
     if tree:
         # How much a tree skips depends on the gap, so it is tried for as long as a scan would take.
         scan_work = probe(scan, points, 0) * len(points) / 2 / n_shares
-        if tree.connect(max_gap, forest, scan_work / TREE_PENALTY):
-            return _core.number_chains(forest[None])
-    forests = np.empty((n_shares, len(points)), np.int32)
-    execution.map(lambda i: scan.connect(max_gap, forests[i], i, n_shares), range(n_shares))
-    return _core.number_chains(forests)
+        if tree.connect(max_gap, parents, scan_work / TREE_PENALTY):
+            return _core.number_chains(parents[None])
+    by_share = np.empty((n_shares, len(points)), np.int32)
+    execution.map(lambda i: scan.connect(max_gap, by_share[i], i, n_shares), range(n_shares))
+    return _core.number_chains(by_share)
 
 
 def _split(points: Floats, distance: float) -> Mask | None:

@@ -31,8 +31,8 @@ def find_nearest(
 ) -> tuple[Labels, Floats]:
     """Return each query's nearest point and its distance."""
     search = choose_search(points, p)
-    parts = np.array_split(queries, min(len(queries), execution.count_shares(queries.size // 2)))
-    found = execution.map(lambda part: query_nearest(search, p, part), parts)
+    shares = np.array_split(queries, min(len(queries), execution.count_shares(queries.size // 2)))
+    found = execution.map(lambda share: query_nearest(search, p, share), shares)
     nearest, distances = zip(*found, strict=True)
     return np.concatenate(nearest), np.concatenate(distances)
 
@@ -131,7 +131,7 @@ def _list_by_queries(
     def fill(piece: Indices) -> None:
         nearest, gaps = query(scan, points[members[piece]], length + 1)
         is_other = nearest != members[piece, None]
-        is_other[is_other.all(axis=1), -1] = False  # Its repeats have crowded the point out.
+        is_other[is_other.all(axis=1), -1] = False  # Repeats of lower index fill the whole list.
         lists.neighbors[piece] = nearest[is_other].reshape(-1, length)
         lists.gaps[piece] = gaps[is_other].reshape(-1, length)
 

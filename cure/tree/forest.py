@@ -2,7 +2,7 @@
 
 Partitions and outlier phases stop the merge loop, drop or gather clusters, and start it again.
 A Forest keeps one numbering through all of that, SciPy's: leaves first, then one node a merge.
-A dropped cluster stays behind as a root that never merges.
+A dropped cluster remains as a root that never merges.
 """
 
 import math
@@ -36,17 +36,17 @@ class Forest:
         return cls(len(points), np.empty((0, 4)), Clusters.of_some_points(points, leaves), leaves)
 
     @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
+    def join(cls, forests: Sequence[Self]) -> Self:
         """Gather forests that grew from disjoint leaves of one numbering."""
-        n_leaves = parts[0].n_leaves
-        merges = np.concatenate([part.merges for part in parts])
+        n_leaves = forests[0].n_leaves
+        merges = np.concatenate([forest.merges for forest in forests])
         roots, start = [], 0
-        for part in parts:
-            children = merges[start : start + len(part.merges), :2]
+        for forest in forests:
+            children = merges[start : start + len(forest.merges), :2]
             children += start * (children >= n_leaves)
-            roots.append(part.roots + start * (part.roots >= n_leaves))
-            start += len(part.merges)
-        clusters = Clusters.concatenate([part.clusters for part in parts])
+            roots.append(forest.roots + start * (forest.roots >= n_leaves))
+            start += len(forest.merges)
+        clusters = Clusters.concatenate([forest.clusters for forest in forests])
         return cls(n_leaves, merges, clusters, np.concatenate(roots))
 
     def __len__(self) -> int:

@@ -40,12 +40,12 @@ class Clusters:
         return cls.of_points(points.coordinates.take(leaves, axis=0), points.weights[leaves])
 
     @classmethod
-    def concatenate(cls, parts: Sequence[Self]) -> Self:
+    def concatenate(cls, groups: Sequence[Self]) -> Self:
         return cls(
-            np.concatenate([part.sizes for part in parts]),
-            np.concatenate([part.means for part in parts]),
-            np.concatenate([part.n_members for part in parts]),
-            np.concatenate([part.members for part in parts]),
+            np.concatenate([group.sizes for group in groups]),
+            np.concatenate([group.means for group in groups]),
+            np.concatenate([group.n_members for group in groups]),
+            np.concatenate([group.members for group in groups]),
         )
 
     def __len__(self) -> int:

@@ -36,17 +36,19 @@ def grow_trees(
             yield plan.second_pass(whole, prune_size, execution)
         return
 
-    parts = [Forest.of_some_points(points, share) for share in deal_points(len(points), settings)]
+    partitions = [
+        Forest.of_some_points(points, leaves) for leaves in deal_points(len(points), settings)
+    ]
     for prune_size in prune_sizes:
-        survivors = plan.first_pass(parts, prune_size, execution)
+        survivors = plan.first_pass(partitions, prune_size, execution)
         yield plan.second_pass(Forest.join(survivors), prune_size, execution)
 
 
 def deal_points(n_points: int, settings: Settings) -> list[Indices]:
     """Deal the points out at random, since the rows may be sorted by cluster."""
     rng = np.random.default_rng([settings.seed, settings.n_partitions])
-    shares = np.array_split(rng.permutation(n_points), settings.n_partitions)
-    return [np.sort(share) for share in shares]
+    dealt = np.array_split(rng.permutation(n_points), settings.n_partitions)
+    return [np.sort(leaves) for leaves in dealt]
 
 
 @dataclass
@@ -66,18 +68,18 @@ class _Plan:
         return max(self.fewest, math.ceil(n_points * self.settings.prune_at))
 
     def first_pass(
-        self, parts: list[Forest], prune_size: int, execution: Execution
+        self, partitions: list[Forest], prune_size: int, execution: Execution
     ) -> list[Forest]:
-        def reduce(part: Forest) -> Forest:
-            reduced = math.ceil(len(part) / self.settings.partition_reduction)
+        def reduce(partition: Forest) -> Forest:
+            reduced = math.ceil(len(partition) / self.settings.partition_reduction)
             target = max(reduced, _SPARE_FACTOR * self.fewest)
-            if prune_size and (count := self.phase_one_count(len(part))) >= target:
-                part = part.grow(self.rules, count, self.max_partition_gap)
-                if len(part) <= count:
-                    part = drop_small_clusters(part, prune_size * self.points.per_weight)
-            return part.grow(self.rules, target, self.max_partition_gap)
+            if prune_size and (count := self.phase_one_count(len(partition))) >= target:
+                partition = partition.grow(self.rules, count, self.max_partition_gap)
+                if len(partition) <= count:
+                    partition = drop_small_clusters(partition, prune_size * self.points.per_weight)
+            return partition.grow(self.rules, target, self.max_partition_gap)
 
-        return execution.map_showing("partitions", reduce, parts)
+        return execution.map_showing("partitions", reduce, partitions)
 
     def grow_to_phase_one(self, forest: Forest, execution: Execution) -> Forest:
         count = self.phase_one_count(len(self.points))

@@ -35,7 +35,7 @@ cure_space draw_space(input *from) {
 }
 
 size_t draw_row_count(input *from, cure_space space) {
-    /* Enough for scans, even in many dimensions, unless that would take seconds. */
+    /* Enough for sweeps, even in many dimensions, unless that would take seconds. */
     bool calls_pow = space.p != 1 && space.p != 2 && !isinf(space.p);
     if (draw(from, 0, 7) == 7) return draw(from, 48, calls_pow || space.n_features > 17 ? 64 : 160);
     const size_t most_values[] = {10, 10, 10, 20, 20, 20, 40, 40, 80, 80, 160, 160, 320, 1200};

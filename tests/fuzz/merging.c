@@ -100,9 +100,9 @@ static cure_status check_interleaving(run *current, size_t n_leaves, const doubl
     size_t n_parts = draw(&current->input, 1, 5), n_nodes = n_leaves + n_merges, count;
     int32_t *labels = buffer(n_nodes, sizeof *labels);
     cure_label_nodes(merges, n_merges, n_leaves, labels);
-    cure_part *parts = buffer(n_parts, sizeof *parts);
+    cure_slab *parts = buffer(n_parts, sizeof *parts);
     for (size_t i = 0; i < n_parts; i++) {
-        parts[i] = (cure_part){merges, n_leaves, n_merges, buffer(n_nodes, sizeof(int32_t)), 0};
+        parts[i] = (cure_slab){merges, n_leaves, n_merges, buffer(n_nodes, sizeof(int32_t)), 0};
         for (size_t leaf = 0; leaf < n_leaves; leaf++) {
             parts[i].nodes[leaf] = (size_t)labels[leaf] % n_parts == i ? (int32_t)leaf : -1;
         }

@@ -35,7 +35,7 @@ def points_of(X, p=2):
     return Points.from_rows(X, metric_named("minkowski", p))
 
 
-def slabs_of(points, n_slabs, overlap_share, reaches):
+def slabs_of(points, n_slabs, overlap_share, heights):
     positions = points.coordinates[:, 0]
     seams = np.sort(positions)[np.arange(1, n_slabs) * len(points) // n_slabs]
     overlap = overlap_share * np.ptp(np.quantile(positions, [0.1, 0.9]))
@@ -43,7 +43,7 @@ def slabs_of(points, n_slabs, overlap_share, reaches):
         Slab(np.flatnonzero((positions >= a - overlap) & (positions <= b + overlap)), a, b)
         for a, b in pairwise([-math.inf, *seams, math.inf])
     ]
-    return Division(slabs, positions, reaches)
+    return Division(slabs, positions, heights)
 
 
 def assert_finishes_as_one_run(forest, points, rules):
@@ -70,9 +70,9 @@ def test_slabs_of_any_overlap_are_exact_or_declined():
         rng = np.random.default_rng(seed)
         points = points_of(LAYOUTS[layout](rng, 300, n_features), rules.p)
         gaps = rng.choice(Forest.of_points(points).finish(rules)[:, 2], 2)
-        reaches = sorted(1.02 * distance_of(gap, rules.p) for gap in gaps)
+        heights = sorted(1.02 * distance_of(gap, rules.p) for gap in gaps)
         overlap_share = rng.choice([0, 0.03, 0.1, 0.2, 0.4])
-        division = slabs_of(points, rng.integers(2, 6), overlap_share, reaches)
+        division = slabs_of(points, rng.integers(2, 6), overlap_share, heights)
         forest = merge_slabs(points, rules, math.inf, division, SERIAL)
         n_merged.append(len(forest.merges) if forest else 0)
         if forest:
@@ -86,8 +86,8 @@ def test_a_seam_that_fails_falls_back_on_the_earlier_stage(rng):
     points = points_of(rng.random((4000, 2)))
     short, long = 0.01 * points.transform.factor, 0.3 * points.transform.factor
 
-    def merge(reaches):
-        division = slabs_of(points, 2, 0.15, reaches)
+    def merge(heights):
+        division = slabs_of(points, 2, 0.15, heights)
         return merge_slabs(points, DEFAULT_RULES, math.inf, division, SERIAL)
 
     assert merge([long]) is None
@@ -105,7 +105,7 @@ def test_slabs_make_most_merges_of_large_data(rng, shape, p, scatter_from):
     assert_finishes_as_one_run(forest, points, rules)
 
 
-def test_slabs_stop_short_of_their_reach():
+def test_slabs_stop_short_of_their_height():
     points = points_of(np.array([[0.0], [1], [2]]))  # The first two would win the tie.
     positions = points.coordinates[:, 0]
     slabs = [

@@ -6,7 +6,7 @@
 #include "kernels/merge/insert.h"
 
 /* The gap from the first representative to the nearest other cluster in its leaf, or else 0. */
-CURE_INLINE double guess_reach(geometry space, const cure_kdtree *tree, const cure_cluster *cluster,
+CURE_INLINE double guess_limit(geometry space, const cure_kdtree *tree, const cure_cluster *cluster,
                                const double *query) {
     size_t index = cure_slot_of(cluster, 0, space.n_features) / CURE_LANES;
     const double *leaf = cure_kdtree_node(tree, 0, index, space.n_features);
@@ -18,7 +18,7 @@ CURE_INLINE double guess_reach(geometry space, const cure_kdtree *tree, const cu
 }
 
 CURE_INLINE cure_pair search_tree(geometry space, const cure_tree_set *set,
-                                  const cure_cluster *cluster, double reach, cure_scratch *scratch,
+                                  const cure_cluster *cluster, double limit, cure_scratch *scratch,
                                   cure_watch *watch) {
     const cure_kdtree *tree = &set->tree;
     size_t count = cure_count_scattered(cluster, &set->active.rules);
@@ -30,26 +30,28 @@ CURE_INLINE cure_pair search_tree(geometry space, const cure_tree_set *set,
             lanes_store(scratch->representatives + i * CURE_LANES, lanes_all(cluster->mean[i]));
         }
     }
-    bool scans = space.n_features >= CURE_FEWEST_FEATURES_TO_SCAN && set->scans;
-    if (scans) reach = DBL_MAX; /* A limit would save a scan little work. */
-    if (reach == CURE_GUESS_REACH) reach = guess_reach(space, tree, cluster, queries);
+    bool sweeps = space.n_features >= CURE_FEWEST_FEATURES_TO_SWEEP && set->sweeps;
+    if (sweeps) limit = DBL_MAX; /* A limit would save a sweep little work. */
+    if (limit == CURE_GUESS_LIMIT) limit = guess_limit(space, tree, cluster, queries);
     range_search search = {
-        lanes_all(INFINITY), lanes_all(cluster->id - 1), reach, CURE_VACANT, 0, 0};
+        lanes_all(INFINITY), lanes_all(cluster->id - 1), limit, CURE_VACANT, 0, 0};
 
-    /* The cluster's own leaves often shorten the reach, which pays unless descents are short. */
-    size_t n_at_home = space.n_features > MOST_FEATURES_TO_CLIMB ? count : 0;
+    /* The cluster's own leaves often lower the limit, which pays unless descents are short. */
+    enum { FEWEST_FEATURES_TO_START_AT_HOME = 4 };
+    size_t n_at_home = space.n_features >= FEWEST_FEATURES_TO_START_AT_HOME ? count : 0;
     for (size_t i = 0; i < n_at_home && cure_spend(watch, tile_work(space)); i++) {
         visit_leaf(space, tree, &search, cure_slot_of(cluster, i, space.n_features) / CURE_LANES,
                    queries + cure_tile_offset(i, space.n_features));
     }
-    size_t home = (size_t)cluster->place, at_once = scans ? CURE_LANES : QUERIES;
+    size_t home = (size_t)cluster->place, at_once = sweeps ? CURE_LANES : QUERIES;
     for (size_t first = 0; first < count && !watch->stopped; first += at_once) {
         const double *some = queries + first * space.n_features;
         size_t n_some = count - first < at_once ? count - first : at_once;
-        if (scans) {
-            scan_tree(space, tree, &set->codes, &search, home, some, n_some, &scratch->scan, watch);
+        if (sweeps) {
+            sweep_tree(space, tree, &set->codes, &search, home, some, n_some, &scratch->sweep,
+                       watch);
         } else {
-            descend_tree(space, tree, &search, home, some, n_some, scratch->corners, watch);
+            descend_tree(space, tree, &search, some, n_some, scratch->corners, watch);
         }
     }
     scratch->n_visits += search.n_visits;
@@ -57,5 +59,5 @@ CURE_INLINE cure_pair search_tree(geometry space, const cure_tree_set *set,
     if (search.closest == CURE_VACANT) {
         return (cure_pair){lanes_smallest(search.beyond), CURE_NONE, cluster->id};
     }
-    return (cure_pair){search.reach, (int32_t)search.closest, cluster->id};
+    return (cure_pair){search.limit, (int32_t)search.closest, cluster->id};
 }

@@ -18,7 +18,7 @@ CURE_INLINE void shrink_members(geometry space, const cure_cluster *cluster, siz
  * others take what is left of the parents' slots, of which there are enough. */
 CURE_INLINE void claim_slots(geometry space, cure_tree_set *set, cure_cluster *cluster,
                              size_t count) {
-    size_t n_homeless = 0;
+    size_t n_unplaced = 0;
     for (size_t i = 0; i < count; i++) {
         double *slot = cure_member_slot(cluster, i, space.n_features);
         double *label =
@@ -28,16 +28,16 @@ CURE_INLINE void claim_slots(geometry space, cure_tree_set *set, cure_cluster *c
             *label = cluster->id;
         } else {
             *slot = CURE_NONE;
-            n_homeless++;
+            n_unplaced++;
         }
     }
     const size_t *vacated = set->vacated_slots;
-    for (size_t i = 0; n_homeless; i++) {
+    for (size_t i = 0; n_unplaced; i++) {
         double *slot = cure_member_slot(cluster, i, space.n_features);
         if (*slot >= 0) continue;
         while (*cure_kdtree_label(&set->tree, *vacated, space.n_features) != CURE_VACANT) vacated++;
         *slot = (double)*vacated++;
-        n_homeless--;
+        n_unplaced--;
     }
 }
 

@@ -1,18 +1,18 @@
 /* Picking scattered points: first the member farthest from the mean, then each time the member
  * farthest from its nearest pick. Of equally far members, the one with the lowest coordinates.
  *
- * When a big cluster swallows a small one, its picks seldom change. For as long as they come out
- * as before, its other members have already lost to them once, and are left dormant. */
+ * When a big cluster merges with a small one, its picks seldom change. While they come out as
+ * before, none of its other members can be the next pick, so those are skipped. */
 
 typedef struct {
     double *members;
     double *gaps; /* From each member to its nearest pick; negative for picks and spare lanes. */
     size_t n_tiles;
-    size_t dormant_first, dormant_end; /* Tiles. */
+    size_t skipped_first, skipped_end; /* Tiles. */
 } scattering;
 
-CURE_INLINE size_t next_awake(const scattering *state, size_t tile) {
-    return tile + 1 == state->dormant_first ? state->dormant_end : tile + 1;
+CURE_INLINE size_t next_tile(const scattering *state, size_t tile) {
+    return tile + 1 == state->skipped_first ? state->skipped_end : tile + 1;
 }
 
 CURE_INLINE double *member_at(geometry space, const scattering *state, size_t position) {
@@ -26,10 +26,11 @@ CURE_INLINE bool has_lower_coordinates(geometry space, const double *a, const do
     return false;
 }
 
-/* Of the members that are awake and have the largest gap, the one with the lowest coordinates. */
+/* Of the members that are not skipped and have the largest gap, the one with the lowest
+ * coordinates. */
 CURE_INLINE size_t break_tie(geometry space, const scattering *state, lanes largest) {
     size_t farthest = SIZE_MAX;
-    for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
+    for (size_t tile = 0; tile < state->n_tiles; tile = next_tile(state, tile)) {
         unsigned ties = lanes_at_most(largest, lanes_load(state->gaps + tile * CURE_LANES));
         for (; ties; ties &= ties - 1) {
             size_t member = tile * CURE_LANES + cure_lowest_bit(ties);
@@ -43,11 +44,11 @@ CURE_INLINE size_t break_tie(geometry space, const scattering *state, lanes larg
     return farthest;
 }
 
-/* Lowers the gaps of the members that are awake to those from `point`; returns the farthest. */
+/* Lowers the gaps to those from `point`, and returns the farthest member that is not skipped. */
 CURE_INLINE size_t farthest_after(geometry space, scattering *state, const double *point,
                                   size_t stride, cure_watch *watch) {
     lanes largest = lanes_all(-1), second = largest, best_tile = largest; /* For each lane. */
-    for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
+    for (size_t tile = 0; tile < state->n_tiles; tile = next_tile(state, tile)) {
         /* Only a general p, which calls pow, makes one pass long enough to need interrupting. */
         if (space.norm == MINKOWSKI && !cure_spend(watch, tile_work(space))) return 0;
         lanes gaps = lanes_load(state->gaps + tile * CURE_LANES);
@@ -66,14 +67,16 @@ CURE_INLINE size_t farthest_after(geometry space, scattering *state, const doubl
 
 CURE_INLINE void forget_gaps(scattering *state, size_t n_members) {
     lanes unknown = lanes_all(INFINITY);
-    for (size_t tile = 0; tile < state->n_tiles; tile = next_awake(state, tile)) {
+    for (size_t tile = 0; tile < state->n_tiles; tile = next_tile(state, tile)) {
         lanes_store(state->gaps + tile * CURE_LANES,
                     lanes_keep(unknown, cure_lanes_in_use(tile, n_members), -1));
     }
 }
 
-CURE_INLINE void wake(geometry space, scattering *state, size_t n_picks, cure_watch *watch) {
-    for (size_t tile = state->dormant_first; tile < state->dormant_end; tile++) {
+/* Brings the gaps of the skipped members up to date with the picks so far. */
+CURE_INLINE void stop_skipping(geometry space, scattering *state, size_t n_picks,
+                               cure_watch *watch) {
+    for (size_t tile = state->skipped_first; tile < state->skipped_end; tile++) {
         const double *members = member_at(space, state, tile * CURE_LANES);
         lanes nearest = lanes_all(INFINITY);
         for (size_t first = 0; first < n_picks; first += CURE_LANES) {
@@ -85,7 +88,7 @@ CURE_INLINE void wake(geometry space, scattering *state, size_t n_picks, cure_wa
         lanes_store(state->gaps + tile * CURE_LANES, nearest);
         if (!cure_spend(watch, n_picks * tile_work(space))) return;
     }
-    state->dormant_first = state->dormant_end = 0;
+    state->skipped_first = state->skipped_end = 0;
 }
 
 CURE_INLINE void make_pick(geometry space, scattering *state, size_t pick, size_t member) {
@@ -100,11 +103,11 @@ CURE_INLINE void make_pick(geometry space, scattering *state, size_t pick, size_
     state->gaps[pick] = -1;
 }
 
-/* Makes dormant the whole tiles among the first `n_members` that hold no pick. */
-CURE_INLINE void rest(scattering *state, size_t n_picks, size_t n_members) {
-    bool any_rest = cure_tiles_for(n_picks) < n_members / CURE_LANES;
-    state->dormant_first = any_rest ? cure_tiles_for(n_picks) : 0;
-    state->dormant_end = any_rest ? n_members / CURE_LANES : 0;
+/* Skips the whole tiles among the first `n_members` that hold no pick. */
+CURE_INLINE void start_skipping(scattering *state, size_t n_picks, size_t n_members) {
+    bool skips_any = cure_tiles_for(n_picks) < n_members / CURE_LANES;
+    state->skipped_first = skips_any ? cure_tiles_for(n_picks) : 0;
+    state->skipped_end = skips_any ? n_members / CURE_LANES : 0;
 }
 
 CURE_INLINE void scatter(geometry space, const cure_scattering *job, cure_watch *watch) {
@@ -114,15 +117,15 @@ CURE_INLINE void scatter(geometry space, const cure_scattering *job, cure_watch 
     forget_gaps(&state, n_members);
     size_t farthest = farthest_after(space, &state, cluster->mean, 1, watch);
     cure_spend(watch, state.n_tiles * tile_work(space));
-    if (farthest == 0) rest(&state, n_picks, job->n_settled);
+    if (farthest == 0) start_skipping(&state, n_picks, job->n_settled);
     forget_gaps(&state, n_members);
     make_pick(space, &state, 0, farthest);
     for (size_t pick = 1; pick < n_picks; pick++) {
-        size_t n_awake = state.n_tiles - (state.dormant_end - state.dormant_first);
-        if (!cure_spend(watch, n_awake * tile_work(space))) return;
+        size_t n_measured = state.n_tiles - (state.skipped_end - state.skipped_first);
+        if (!cure_spend(watch, n_measured * tile_work(space))) return;
         farthest =
             farthest_after(space, &state, member_at(space, &state, pick - 1), CURE_LANES, watch);
-        if (farthest != pick && pick + 1 < n_picks) wake(space, &state, pick, watch);
+        if (farthest != pick && pick + 1 < n_picks) stop_skipping(space, &state, pick, watch);
         make_pick(space, &state, pick, farthest);
     }
 }

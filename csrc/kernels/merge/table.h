@@ -18,16 +18,16 @@ typedef struct {
     size_t n_settled; /* This many first members come from one parent, in its order. */
 } cure_scattering;
 
-#define CURE_GUESS_REACH (-1.0)
+#define CURE_GUESS_LIMIT (-1.0)
 
 struct cure_merge_kernels {
     void (*scatter)(const cure_scattering *job, cure_watch *watch);
     /* Puts a merged cluster's representatives in the tree. `vacated_slots` has its parents'. */
     void (*insert)(struct cure_tree_set *set, cure_cluster *cluster);
-    /* Pairs a cluster with the closest older one whose gap is at most `reach`, or else gives a
-     * lower bound above `reach`. CURE_GUESS_REACH takes a reach from the cluster's own leaves. */
+    /* Pairs a cluster with the closest older one whose gap is at most `limit`, or else gives a
+     * lower bound above `limit`. CURE_GUESS_LIMIT takes a limit from the cluster's own leaves. */
     cure_pair (*search_tree)(const struct cure_tree_set *set, const cure_cluster *cluster,
-                             double reach, struct cure_scratch *scratch, cure_watch *watch);
+                             double limit, struct cure_scratch *scratch, cure_watch *watch);
 
     /* Sets `averages` to kept * averages + weight * row. */
     void (*blend_row)(double *averages, double kept, const float *row, double weight,

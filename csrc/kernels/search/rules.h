@@ -20,7 +20,7 @@ CURE_INLINE cure_list cure_list_at(const cure_lists *lists, size_t row) {
     return (cure_list){lists->length, lists->neighbors + first, lists->gaps + first};
 }
 
-/* Any point beats these entries, and their gaps are finite, as a walk's reach must be. */
+/* Any point beats these entries, and their gaps are finite, as a walk's limit must be. */
 CURE_INLINE void cure_list_clear(cure_list list) {
     for (size_t rank = 0; rank < list.length; rank++) {
         list.neighbors[rank] = INT32_MAX;

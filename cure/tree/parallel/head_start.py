@@ -4,11 +4,13 @@ Until another cluster meets them, any clusters' merges depend on their own point
 slabs' clusters cover each point once, and no two of them would have met, they are those of one
 run over all points, and only the order of their merges remains to be found.
 
-Two clusters cannot have met if one run made both, or if their points are out of each other's reach,
-since representatives lie among the points. A slab answers for the clusters that start in it. Those
-that start below a seam and come within reach of it must therefore be the same in the slab above,
-which they are if they hold the same points. If they do not, an earlier stage is tried, at which
-clusters were smaller, and failing that the work is thrown away.
+Slabs merge up to some height. Two clusters cannot have met if one run made both, or if their points
+are farther apart than that height, since representatives lie among the points.
+
+A slab owns the clusters that start in it, up to its seam with the next. Those that start below a
+seam and come within the height of it must be the same in the slab above, which they are if they
+hold the same points. If they do not, a lower height is tried, at which clusters were smaller, and
+failing that the work is thrown away.
 """
 
 from functools import partial
@@ -31,13 +33,13 @@ from cure.tree.parallel.slabs import Division, Slab, cut_slabs, find_extents
 # With fewer points or coordinates, dividing them costs as much as it saves.
 _FEWEST_POINTS = 1 << 15
 _FEWEST_VALUES = 1 << 16
-_ROUNDING = 0.99  # Of a reach. Rounding may put a representative just outside its points' box.
+_ROUNDING = 0.99  # Of a height. Rounding may put a representative just outside its points' box.
 
 
 class _Survey(NamedTuple):
-    """The clusters that a slab has at some reach."""
+    """The clusters that a slab has at some height."""
 
-    own_leaves: Labels  # Each leaf's point, or -1 if another slab answers for its cluster.
+    own_leaves: Labels  # Each leaf's point, or -1 if another slab owns its cluster.
     at_start: Indices  # The points of the clusters at each seam.
     at_end: Indices
 
@@ -54,8 +56,8 @@ def divide(points: Floats, rules: Rules, max_gap: float, execution: Execution) -
         return None
     with np.errstate(under="ignore"):
         pilot = Pilot.run(points, rules)
-        # Below that reach, there are too few merges to repay a restart.
-        if not pilot or distance_of(max_gap, rules.p) < pilot.reach(0.5):
+        # Below that height, there are too few merges to repay a restart.
+        if not pilot or distance_of(max_gap, rules.p) < pilot.height(0.5):
             return None
         return cut_slabs(points, pilot, execution.n_threads)
 
@@ -63,26 +65,26 @@ def divide(points: Floats, rules: Rules, max_gap: float, execution: Execution) -
 def merge_slabs(
     points: Points, rules: Rules, max_gap: float, division: Division, execution: Execution
 ) -> Forest | None:
-    """Return the forest at the last reach on which the slabs agree, if there is one."""
-    slabs, positions, reaches = division
+    """Return the forest at the last height on which the slabs agree, if there is one."""
+    slabs, positions, heights = division
 
-    def gap_at(reach: float) -> float:
-        return min(max_gap, gap_of(float(reach) * _ROUNDING, rules.p))
+    def gap_at(height: float) -> float:
+        return min(max_gap, gap_of(float(height) * _ROUNDING, rules.p))
 
-    def grow(reach: float, slab: Slab) -> tuple[Floats, Clusters]:
+    def grow(height: float, slab: Slab) -> tuple[Floats, Clusters]:
         clusters = Clusters.of_some_points(points, slab.leaves)
-        merges, read = agglomerate(clusters, rules, max_gap=gap_at(reach))
+        merges, read = agglomerate(clusters, rules, max_gap=gap_at(height))
         return merges, read()
 
-    grown = execution.map_showing("slabs", partial(grow, reaches[-1]), slabs)
-    for reach in reversed(reaches):
+    grown = execution.map_showing("slabs", partial(grow, heights[-1]), slabs)
+    for height in reversed(heights):
         surveys = [
-            _survey(slab, _up_to(merges, gap_at(reach)), positions, reach)
+            _survey(slab, _up_to(merges, gap_at(height)), positions, height)
             for slab, (merges, _) in zip(slabs, grown, strict=True)
         ]
         if all(np.array_equal(a.at_end, b.at_start) for a, b in pairwise(surveys)):
-            if reach != reaches[-1]:  # Too rare to keep every stage's clusters for.
-                grown = execution.map_showing("slabs", partial(grow, reach), slabs)
+            if height != heights[-1]:  # Too rare to keep every stage's clusters for.
+                grown = execution.map_showing("slabs", partial(grow, height), slabs)
             return _join(grown, [survey.own_leaves for survey in surveys], len(points))
     return None
 
@@ -91,22 +93,22 @@ def _up_to(merges: Floats, max_gap: float) -> Floats:
     return merges[: np.append(merges[:, 2] > max_gap, True).argmax()]
 
 
-def _survey(slab: Slab, merges: Floats, positions: Floats, reach: float) -> _Survey:
+def _survey(slab: Slab, merges: Floats, positions: Floats, height: float) -> _Survey:
     leaves, start, end = slab
     labels = _core.label_leaves(merges, len(leaves))
     lows, highs = find_extents(positions[leaves], labels)
 
     def points_at(seam: float) -> Indices:
-        return leaves.compress(((lows < seam) & (seam - highs <= reach))[labels])
+        return leaves.compress(((lows < seam) & (seam - highs <= height))[labels])
 
     own_leaves = np.where(((lows >= start) & (lows < end))[labels], leaves.astype(np.int32), -1)
     return _Survey(own_leaves, points_at(start), points_at(end))
 
 
 def _join(grown: list[tuple[Floats, Clusters]], own_leaves: list[Labels], n_points: int) -> Forest:
-    parts = [(merges, leaves) for (merges, _), leaves in zip(grown, own_leaves, strict=True)]
-    merges, numbers = _core.interleave(parts, n_points)
-    own_roots = (find_roots(len(leaves), own_merges) for own_merges, leaves in parts)
+    subtrees = [(merges, leaves) for (merges, _), leaves in zip(grown, own_leaves, strict=True)]
+    merges, numbers = _core.interleave(subtrees, n_points)
+    own_roots = (find_roots(len(leaves), own_merges) for own_merges, leaves in subtrees)
     roots = np.concatenate(list(map(np.take, numbers, own_roots)), dtype=np.intp)
     oldest_first = np.argsort(roots)[np.count_nonzero(roots < 0) :]
     clusters = Clusters.concatenate([clusters for _, clusters in grown]).take(oldest_first)

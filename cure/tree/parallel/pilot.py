@@ -1,4 +1,4 @@
-"""The tree of a few points, which foretells roughly how all of them will merge."""
+"""The tree of a few points, which predicts roughly how all of them will merge."""
 
 import sys
 from dataclasses import dataclass
@@ -19,12 +19,12 @@ _MOST_VARYING = 4  # In more dimensions, clusters are too wide for slabs to over
 
 @dataclass(frozen=True)
 class Pilot:
-    """A moment is given as the number of clusters left, as a share of the points."""
+    """A moment is given as the number of clusters left, as a fraction of the points."""
 
     points: Floats
     rules: Rules
     merges: Floats
-    scale: float  # Distances among all the points should be this share of the pilot's.
+    scale: float  # Distances among all the points should be this fraction of the pilot's.
 
     @classmethod
     def run(cls, points: Floats, rules: Rules) -> Self | None:
@@ -37,12 +37,12 @@ class Pilot:
         merges, _ = agglomerate(Clusters.of_points(sample, np.ones(size, np.int32)), rules)
         return cls(sample, rules, merges, (size / len(points)) ** (1 / n_varying))
 
-    def label(self, share_left: float) -> Labels:
-        return _core.label_leaves(self._down_to(share_left), len(self.points))
+    def label(self, fraction_left: float) -> Labels:
+        return _core.label_leaves(self._down_to(fraction_left), len(self.points))
 
-    def reach(self, share_left: float) -> float:
-        """Guess the widest merge of all points. Its gap is never so small as to lose digits."""
-        gap = self._down_to(share_left)[:, 2].max() * gap_of(self.scale, self.rules.p)
+    def height(self, fraction_left: float) -> float:
+        """Guess the highest merge of all points. Its gap is never so small as to lose digits."""
+        gap = self._down_to(fraction_left)[:, 2].max() * gap_of(self.scale, self.rules.p)
         return distance_of(max(float(gap), sys.float_info.min), self.rules.p)
 
     def is_on_a_grid(self) -> bool:
@@ -50,5 +50,5 @@ class Pilot:
         digits = np.frexp(self._down_to(0.5)[:, 2])[0].astype(np.float32)
         return 2 * len(np.unique(digits)) < len(digits)
 
-    def _down_to(self, share_left: float) -> Floats:
-        return self.merges[: int(len(self.points) * (1 - share_left))]
+    def _down_to(self, fraction_left: float) -> Floats:
+        return self.merges[: int(len(self.points) * (1 - fraction_left))]
