@@ -70,7 +70,8 @@ static unsigned rule_out_minkowski(geometry space, const double *tile, const dou
                                    size_t stride, const double *limits, unsigned wanted,
                                    double *gaps) {
     const double largest_p = 16, least_limit = 0x1p-900, rounding_margin = 0x1p-16;
-    if (space.p > largest_p) return wanted;
+    enum { FEWEST_FEATURES = 4 }; /* With fewer, the largest difference rules out enough. */
+    if (space.p > largest_p || space.n_features < FEWEST_FEATURES) return wanted;
     _Alignas(CURE_CACHE_LINE) double scales[CURE_LANES], sums[CURE_LANES];
     for (size_t lane = 0; lane < CURE_LANES; lane++) {
         bool is_usable = limits[lane] > least_limit && limits[lane] < 1 / least_limit;

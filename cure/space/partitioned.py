@@ -101,5 +101,6 @@ def _partition(points: Floats, smallest: int, execution: Execution) -> list[Labe
 
 
 def _around(order: Labels, position: int, count: int) -> Labels:
+    """Return `count` points in a row of the order, among them the one at `position`."""
     start = min(position, len(order) - count)
     return order[start : start + count]

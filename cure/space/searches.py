@@ -41,6 +41,7 @@ def empty_lists(n_points: int, length: int) -> NeighborLists:
 
 
 def allocate_lists(n_queries: int, k: int) -> NeighborLists:
+    """Return room for lists, which a search must fill."""
     return NeighborLists(np.empty((n_queries, k), np.int32), np.empty((n_queries, k)))
 
 

@@ -76,6 +76,12 @@ def test_lists(brute_force, points, p, length):
     assert_lists_are_exact(brute_force(p), points, length)
 
 
+@pytest.mark.parametrize("p", [1.5, 3, 16, 16.5])
+@pytest.mark.parametrize("scale", [2.0**470, 1.0, 2.0**-1000])
+def test_a_general_p_rules_out_no_tie(rng, brute_force, p, scale):
+    assert_lists_are_exact(brute_force(p), scale * rng.integers(3, size=(90, 6)), 5)
+
+
 @pytest.mark.parametrize("n_threads", [1, 2, 3])
 def test_lists_with_many_ties_on_threads(rng, brute_force, n_threads):
     points = 1.0 * (rng.random((1600, 70)) < 0.03)
