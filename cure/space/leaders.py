@@ -3,12 +3,10 @@
 All distances here are Euclidean and measured exactly, so every machine finds the same leaders.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from cure import _core
-from cure.space.searches import Search, choose_search, query
+from cure.space.searches import query
 from cure.support.execution import Execution
 from cure.support.types import Floats, Indices, Labels
 
@@ -42,18 +40,16 @@ def find_leaders(
     found = np.empty((len(rows), min(k, len(leaders))), np.int32)
     size = max(1, _VALUES_PER_TASK // points.shape[1])
 
-    def fill(task: tuple[Indices, Indices, Search]) -> None:
-        positions, group, search = task
-        nearest = query(search, points.take(rows[positions], axis=0), found.shape[1]).neighbors
-        found[positions] = group[nearest]
+    def fill(task: tuple[Indices, _core.Scan]) -> None:
+        positions, scan = task
+        queries = points.take(rows[positions], axis=0)
+        found[positions] = query(scan, queries, found.shape[1]).neighbors
 
-    def list_tasks() -> Iterator[tuple[Indices, Indices, Search]]:
-        for positions, group in _assign_groups(points, rows, leaders, k, execution):
-            search = choose_search(leaders[group], 2)
-            for first in range(0, len(positions), size):
-                yield positions[first : first + size], group, search
-
-    execution.map(fill, list(list_tasks()))
+    tasks = []
+    for positions, group in _assign_groups(points, rows, leaders, k, execution):
+        scan = _core.Scan(leaders, group.astype(np.int32))
+        tasks += [(positions[i : i + size], scan) for i in range(0, len(positions), size)]
+    execution.map(fill, tasks)
     return found
 
 

@@ -34,7 +34,8 @@ def list_near_neighbors(
     Every gap is exact. The result depends on the points alone, and not on their constant columns.
     """
     check_length(length)
-    if len(points) * (1 if p == 2 else _COST_OF_OTHER_NORMS) <= _MOST_POINTS_FOR_EXACT_LISTS:
+    are_few = len(points) * (1 if p == 2 else _COST_OF_OTHER_NORMS) <= _MOST_POINTS_FOR_EXACT_LISTS
+    if are_few or points.shape[1] > _core.MAX_SCAN_FEATURES:  # Finding leaders needs a scan.
         return list_neighbors(points, length, p, execution)
     varying = _find_varying(points)
     if len(varying) <= _MOST_FEATURES_TO_PROBE:
