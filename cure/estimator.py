@@ -16,9 +16,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from cure import pipeline
 from cure.explain.description import Description
-from cure.explain.totals import add_up
+from cure.explain.tally import tally
 from cure.io.opening import open_source
-from cure.model.fitted import Model, OldModelError
+from cure.model.fitted import Model
 from cure.model.storage import load_model, save_model
 from cure.sample.source import Source
 from cure.settings import Parameters, check_parameters
@@ -152,11 +152,11 @@ class CURE(
     def describe(self, X: Any) -> Description:
         """Label the rows, and return each cluster's count, share and means among them.
 
+        The means of a large cluster are those of a fixed choice of its rows.
         The result prints as a table, and `pandas.DataFrame` takes it as it is.
         """
-        model = self._fitted()
-        source = self._open(X)
-        return Description(model, source, add_up(model.predictor, source, self._execution()))
+        model, source = self._fitted(), self._open(X)
+        return Description(model, source, *tally(model.predictor, source, self._execution()))
 
     def transform(self, X: Any) -> Any:
         """Return the distance from each row to each cluster's nearest representative."""
@@ -184,9 +184,7 @@ class CURE(
     @property
     def linkage_(self) -> Floats:
         """The tree of the sampled rows, as SciPy's linkage matrix."""
-        if not (sample := self._fitted().sample):
-            raise AttributeError("This model was saved in format 1, which kept no tree.")
-        return sample.linkage.copy()
+        return self._fitted().summary.linkage.copy()
 
     @property
     def exemplar_indices_(self) -> list[Indices]:
@@ -196,10 +194,7 @@ class CURE(
     @property
     def outlier_phase_(self) -> Labels:
         """For each sampled row, the outlier phase that removed it, or 0."""
-        sample = self._fitted().sample
-        if not sample or sample.phases is None:
-            raise OldModelError("outlier phases")
-        return sample.phases.copy()
+        return self._fitted().phases.copy()
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())

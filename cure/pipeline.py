@@ -34,7 +34,7 @@ from cure.space.statistics import measure_deviations
 from cure.support.execution import Execution
 from cure.support.types import Labels
 from cure.tree.clustering import Clustering, TooFewClustersError, merge_rows
-from cure.tree.labels import cluster_means, cluster_sizes
+from cure.tree.labels import cluster_means
 
 _VALUES_FOR_DEVIATIONS = 1 << 19  # They are only shown, so a part of a large sample will do.
 
@@ -138,7 +138,6 @@ def _summarize(
     return SampleSummary(
         linkage=merge_rows(points, clustering.merges),
         labels=labels[points.of_row],
-        sizes=cluster_sizes(labels, points.weights) / points.per_weight,
         deviations=measure_deviations(sample.rows[some], weights[some]),
         phases=clustering.find_phases()[points.of_row],
     )

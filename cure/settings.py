@@ -97,7 +97,7 @@ class RowCount:
         return max(1, round(self.value * count_rows()))
 
     def weigh(self, total: float) -> float:
-        """Resolve it in rows of this total weight, of which a share may be less than 1."""
+        """Return it as a weight, given that of all rows. With small weights, it may be under 1."""
         is_like_a_count = isinstance(total, int) or (total.is_integer() and self.value * total >= 1)
         if isinstance(self.value, int) or is_like_a_count:
             return self.resolve(lambda: int(total))

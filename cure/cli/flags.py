@@ -33,6 +33,16 @@ _HELP = {
     "random_state": "the seed of the sample and the partitions",
     "verbose": "show progress (default: on a terminal, if tqdm is installed)",
 }
+# The flags for input and output that take a value: its name in the help, and the help.
+_FILE_FLAGS = {
+    "--columns": ("X,Y", "names, or positions from 0 (default: numeric columns, but no index)"),
+    "--exclude": ("X,Y", "columns that are not features"),
+    "--weights": ("COLUMN", "the column that holds each row's weight in a fit"),
+    "--keep": ("X,Y", "columns to write beside each label, or all"),
+    "--decimal": ("MARK", "say whether . or , marks decimals"),
+    "--encoding": ("NAME", "of text files (default: %(default)s)"),
+    "--plot": ("FILE", "draw the clusters, as .png, .svg or .pdf"),
+}
 
 
 class _Parser(ArgumentParser):
@@ -72,38 +82,14 @@ def read_parameters(arguments: Namespace) -> Parameters:
 def _add_files(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="a text, Parquet or .npy file, glob or folder")
-    add(
-        "-o",
-        "--output",
-        metavar="FILE",
-        default="-",
-        help="write the labels as .csv, .parquet or .npy (default: CSV on standard output)",
-    )
-    add(
-        "--columns",
-        type=_split_names,
-        metavar="X,Y",
-        help="names, or positions from 0 (default: every column of numbers, but no index)",
-    )
-    add("--exclude", type=_split_names, metavar="X,Y", help="columns that are not features")
-    add("--weights", metavar="COLUMN", help="the column that holds each row's weight in a fit")
-    add(
-        "--keep",
-        type=_split_names,
-        metavar="X,Y",
-        help="columns to write beside each label, or all",
-    )
-    add(
-        "--header",
-        action=BooleanOptionalAction,
-        default="auto",
-        help="say whether a line names the columns",
-    )
-    add("--decimal", metavar="MARK", default="auto", help="say whether . or , marks decimals")
-    add("--encoding", metavar="NAME", default="utf-8", help="of text files (default: %(default)s)")
+    output_help = "write the labels as .csv, .parquet or .npy (default: CSV on standard output)"
+    add("-o", "--output", metavar="FILE", help=output_help)
+    for flag, (value, text) in _FILE_FLAGS.items():
+        add(flag, metavar=value, type=_split_names if value == "X,Y" else str, help=text)
+    add("--header", action=BooleanOptionalAction, help="say whether a line names the columns")
     add("--confidence", action="store_true", help="write each row's highest probability too")
     add("--stability", action="store_true", help="show how well each cluster comes back in refits")
-    add("--plot", metavar="FILE", help="draw the clusters, as .png, .svg or .pdf")
+    parser.set_defaults(output="-", header="auto", decimal="auto", encoding="utf-8")
 
 
 def _add_parameters(parser: ArgumentParser, names: Iterable[str]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cure.explain.totals import Totals
+from cure.explain.tally import Chosen, choose_rows, count_labels
 from cure.io.files import FileSource
 from cure.model.fitted import Model
 from cure.space.rows import Rows
@@ -15,11 +15,12 @@ from cure.support.types import Labels
 
 
 class Labeling:
-    def __init__(self, model: Model, takes_means: bool, adds_confidence: bool) -> None:
-        self._model, self._takes_means = model, takes_means
+    def __init__(self, model: Model, adds_confidence: bool) -> None:
+        self._predictor = model.predictor
         self._prototypes = model.prototypes if adds_confidence else None
         self._highest = np.empty((0, 1))  # The probabilities of the block that was labelled last.
-        self.totals = Totals(np.zeros(1 + model.n_clusters, np.int64))
+        self.counts = np.zeros(1 + model.n_clusters, np.int64)
+        self.chosen: list[Chosen] = []
 
     def stream(
         self, source: FileSource, execution: Execution
@@ -30,14 +31,11 @@ class Labeling:
                 yield labels, self._add_confidence(kept) if self._prototypes else kept
 
     def _label(self, rows: Rows, execution: Execution) -> Labels:
-        model = self._model
-        labels = model.predictor.label(rows, execution)
-        totals = Totals.of_labels(labels, model.n_clusters)
-        if self._takes_means:
-            totals.take_means(rows, labels, model.transform.metric)
-        self.totals.add(totals)
+        labels = self._predictor.label(rows, execution)
+        self.counts += count_labels(labels, self._predictor.n_clusters)
+        self.chosen.append(choose_rows(rows, labels, self.counts))
         if self._prototypes:
-            self._highest = model.predictor.weigh(rows, execution, self._prototypes, is_brief=True)
+            self._highest = self._predictor.weigh(rows, execution, self._prototypes, only_best=True)
         return labels
 
     def _add_confidence(self, kept: Any) -> Any:

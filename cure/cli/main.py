@@ -18,8 +18,9 @@ from cure.cli.flags import build_parser, read_parameters
 from cure.cli.labeling import Labeling
 from cure.cli.notes import list_columns, note_changes, note_choice_of_k, note_dominant_column
 from cure.cli.output import check_outputs, choose_label_writer, choose_picture_writer, name_outputs
-from cure.explain.description import Description, name_columns, printable
+from cure.explain.description import Description, printable
 from cure.explain.stability import measure_stability
+from cure.explain.tally import find_means
 from cure.io.files import FileSource
 from cure.io.table import Table
 from cure.model.storage import load_model, write_model
@@ -36,8 +37,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     """
     arguments = build_parser().parse_args(argv)
     # Being terminated, or losing the terminal, then removes unfinished files as Ctrl-C does.
+    # A signal that is ignored, as under nohup, stays so.
     endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    endings = [number for number in endings if signal.getsignal(number) != signal.SIG_IGN]  # nohup
+    endings = [number for number in endings if signal.getsignal(number) != signal.SIG_IGN]
     handlers = {number: signal.signal(number, _interrupt) for number in endings}
     try:
         if sys.stdout is None:
@@ -59,9 +61,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             signal.raise_signal(number)
         return 128 + int(number)
     except MemoryError:
-        return _fail("Out of memory. Try a smaller --sample-size.")
+        _tell("Out of memory. Try a smaller --sample-size.")
+        return 1
     except (ValueError, TypeError, OSError, ImportError) as error:
-        return _fail(str(error))
+        _tell(str(error))
+        return 1
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
@@ -80,27 +84,17 @@ def _label_files(arguments: Namespace) -> None:
     can_show_progress = sys.stderr.isatty() and find_spec("tqdm") is not None
     verbose = getattr(arguments, "verbose", can_show_progress)
     execution = Execution.from_options(parameters.n_jobs, verbose)
-    table = Table(
-        arguments.inputs,
-        columns=arguments.columns,
-        exclude=arguments.exclude,
-        weights=arguments.weights,
-        header=arguments.header,
-        decimal=arguments.decimal,
-        encoding=arguments.encoding,
-    )
+    reading = ("columns", "exclude", "weights", "header", "decimal", "encoding")
+    table = Table(arguments.inputs, **{name: getattr(arguments, name) for name in reading})
 
     outputs = [None if prints else arguments.output, arguments.plot]
     inputs = table.find_paths()
     (outputs if fits else inputs).append(arguments.model)
     check_outputs([path for path in outputs if path is not None], inputs)
     if arguments.confidence and arguments.output.lower().endswith(".npy"):
-        raise ValueError(
-            "A .npy file holds labels alone. With --confidence, write .csv or .parquet."
-        )
-    write_labels = choose_label_writer(
-        arguments.output, bool(arguments.keep or arguments.confidence)
-    )
+        raise ValueError("A .npy file has labels alone. With --confidence, write .csv or .parquet.")
+    has_more_columns = bool(arguments.keep or arguments.confidence)
+    write_labels = choose_label_writer(arguments.output, has_more_columns)
     write_picture = arguments.plot and choose_picture_writer(arguments.plot)
 
     if fits:
@@ -116,8 +110,7 @@ def _label_files(arguments: Namespace) -> None:
     if fits:
         model = pipeline.fit(source, settings, execution)
 
-    # A fit has the means of its sample, which spares it the time of taking them again.
-    labeling = Labeling(model, takes_means=not fits, adds_confidence=arguments.confidence)
+    labeling = Labeling(model, adds_confidence=arguments.confidence)
     with ExitStack() as drafts:  # No earlier file is replaced until all the new ones are saved.
         with closing(labeling.stream(source, execution)) as blocks:
             if prints:
@@ -135,14 +128,12 @@ def _label_files(arguments: Namespace) -> None:
     if n_escaped is None:
         return
 
-    notes = list(note_changes(source.n_empty_rows, n_escaped))
-    if fits:  # These advise flags that only a fit takes.
-        notes[:0] = (
-            *note_choice_of_k(model),
-            *note_dominant_column(model, name_columns(model, source)),
-        )
+    # Advice names flags that only a fit takes.
+    advice = [*note_choice_of_k(model), *note_dominant_column(model, source)] if fits else []
+    notes = [*advice, *note_changes(source.n_empty_rows, n_escaped)]
     stability = measure_stability(model, source, execution) if arguments.stability else None
-    description = Description(model, source, labeling.totals, stability)
+    means = find_means(labeling.chosen, labeling.counts, model.transform.metric)
+    description = Description(model, source, labeling.counts, means, stability)
     print(list_columns(source), description, *notes, sep="\n", file=sys.stderr)
 
 
@@ -152,26 +143,18 @@ def _print(write: Callable[[BinaryIO], int]) -> int | None:
         n_escaped = write(sys.stdout.buffer)
         sys.stdout.flush()
     except OSError as error:
-        if not _is_closed_pipe(error):
+        # Windows reports a closed pipe as an invalid argument.
+        if error.errno != errno.EPIPE and (os.name, error.errno) != ("nt", errno.EINVAL):
             raise
         _discard_standard_output()
         return None
     return n_escaped
 
 
-def _is_closed_pipe(error: OSError) -> bool:
-    return isinstance(error, BrokenPipeError) or (os.name == "nt" and error.errno == errno.EINVAL)
-
-
 def _discard_standard_output() -> None:
     """Otherwise Python would try to flush it again on leaving, and complain."""
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), sys.stdout.fileno())
-
-
-def _fail(message: str) -> int:
-    _tell(message)
-    return 1
 
 
 def _tell(message: str) -> None:

@@ -1,10 +1,10 @@
 """What the command tells a person beside the table of clusters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from cure.explain.description import shorten
+from cure.explain.description import name_columns, shorten
 from cure.io.files import FileSource
 from cure.model.fitted import Model
 from cure.space.metrics import Haversine
@@ -52,7 +52,7 @@ def note_choice_of_k(model: Model) -> Iterator[str]:
         yield f"Found {model.n_clusters:,} clusters.{runners_up} For another number, give -k."
 
 
-def note_dominant_column(model: Model, names: Sequence[str]) -> Iterator[str]:
+def note_dominant_column(model: Model, source: FileSource) -> Iterator[str]:
     transform = model.transform
     can_scale = transform.divisors is None and not isinstance(transform.metric, Haversine)
     if not (can_scale and model.sample and np.count_nonzero(model.sample.deviations) > 1):
@@ -60,7 +60,7 @@ def note_dominant_column(model: Model, names: Sequence[str]) -> Iterator[str]:
     deviations = model.sample.deviations
     share = 1 / np.square(deviations / deviations.max()).sum()
     if share >= _NEARLY_ALL:
-        name = shorten(names[int(deviations.argmax())])
+        name = shorten(name_columns(model, source)[int(deviations.argmax())])
         yield (
             f"Nearly all the spread is in {name} ({share:.1%} of the variance). "
             "If the columns' units differ, use --scale standard."

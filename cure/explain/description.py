@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cure.explain.totals import Totals
 from cure.model.fitted import Model
 from cure.sample.source import Source
 from cure.space.metrics import Haversine
-from cure.support.types import Floats
+from cure.support.types import Floats, Indices
 
 _LISTED_CLUSTERS = 20
 _LISTED_COLUMNS = 6  # With more, a mean is given only in the columns that set it apart.
@@ -24,17 +23,13 @@ class Description(dict[str, NDArray[Any]]):
     """
 
     def __init__(
-        self, model: Model, source: Source, totals: Totals, stability: Floats | None = None
+        self, model: Model, source: Source, counts: Indices, means: Floats, stability: Any = None
     ) -> None:
-        """If `totals` has no means, those of the model's sample are shown."""
-        self._model, self._stability = model, stability
-        self._n_unlabeled, self._sizes = totals.counts[0], totals.counts[1:]
+        """`counts` starts with that of the label -1."""
+        self._model, self._means, self._stability = model, means, stability
+        self._n_unlabeled, self._sizes = counts[0], counts[1:]
         self._names = name_columns(model, source)
-        means = (
-            model.centers if totals.means is None else model.transform.metric.project(totals.means)
-        )
-        self._means = np.where(self._sizes[:, None] > 0, means, np.nan)
-        super().__init__(rows=self._sizes, share=self._sizes / max(1, totals.counts.sum()))
+        super().__init__(rows=self._sizes, share=self._sizes / max(1, counts.sum()))
         for name, column in zip(self._names, self._means.T, strict=True):
             while name in self:
                 name += "_"
@@ -75,7 +70,7 @@ class Description(dict[str, NDArray[Any]]):
         is_map = isinstance(self._model.transform.metric, Haversine)
         if np.count_nonzero(self._sizes) < 2 or len(self._names) == 1 or is_map:
             return [""] * len(means)
-        n_listed = 3 if with_values else 2  # Beside the whole mean there is less room.
+        n_listed = 3 if with_values else 2  # A table that shows every mean has less room.
 
         def describe(mean: Floats, contrast: Floats) -> Iterator[str]:
             for i in np.argsort(-abs(contrast), kind="stable")[:n_listed]:

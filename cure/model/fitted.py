@@ -1,4 +1,4 @@
-"""A fitted model: what answers for rows, and what the fit found. It needs only NumPy."""
+"""A fitted model: what labels rows, and what the fit found. It needs only NumPy."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +13,6 @@ from cure.support.types import Floats, Indices, Labels, Names
 class SampleSummary:
     linkage: Floats  # SciPy's matrix over the sampled rows.
     labels: Labels  # For each sampled row.
-    sizes: Floats  # For each cluster, the weight of its sampled rows.
     deviations: Floats  # For each column, in the user's units; in a large sample, of some rows.
     phases: Labels | None  # For each sampled row, as in `Clustering`. Format 2 has none.
 
@@ -48,6 +47,18 @@ class Model:
     def representatives(self) -> Floats:
         """The points that labelling uses, in the user's coordinates."""
         return self.transform.to_rows(self.predictor.labeler.points)
+
+    @property
+    def summary(self) -> SampleSummary:
+        if self.sample is None:
+            raise OldModelError("tree")
+        return self.sample
+
+    @property
+    def phases(self) -> Labels:
+        if self.sample is None or self.sample.phases is None:
+            raise OldModelError("outlier phases")
+        return self.sample.phases
 
     @property
     def prototypes(self) -> Prototypes:

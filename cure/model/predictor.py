@@ -1,4 +1,4 @@
-"""The part of a model that answers for rows. It is all that is sent to a Dask worker."""
+"""The part of a model that labels and scores rows. It is all that is sent to a Dask worker."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -14,8 +14,8 @@ from cure.space.rows import Rows, RowTask
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Labels
 
-_ROWS_TO_WEIGH = 8192  # At once. Their probabilities then stay in the cache,
-_MOST_PROBABILITIES = 1 << 23  # and take bounded memory however many clusters there are.
+_ROWS_TO_WEIGH = 8192  # At once, so that their probabilities stay in the cache.
+_MOST_PROBABILITIES = 1 << 23  # At once, however many clusters there are.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,22 +43,22 @@ class Predictor:
         return self._run(self.labeler.measure, unknown, rows, execution)
 
     def weigh(
-        self, rows: Rows, execution: Execution, prototypes: Prototypes, is_brief: bool = False
+        self, rows: Rows, execution: Execution, prototypes: Prototypes, only_best: bool = False
     ) -> Floats:
-        """Give each row's probabilities, or in brief only the highest."""
-        unknown = np.full((1, 1 if is_brief else self.n_clusters), np.nan)
-        return self._run(partial(self._weigh, prototypes, is_brief), unknown, rows, execution)
+        """Give each row's probabilities, or only the highest."""
+        unknown = np.full((1, 1 if only_best else self.n_clusters), np.nan)
+        return self._run(partial(self._weigh, prototypes, only_best), unknown, rows, execution)
 
     def _weigh(
-        self, prototypes: Prototypes, is_brief: bool, rows: Rows, execution: Execution
+        self, prototypes: Prototypes, only_best: bool, rows: Rows, execution: Execution
     ) -> Floats:
         labels = self.labeler.label(rows, execution)
-        results = np.empty((len(rows), 1 if is_brief else self.n_clusters))
+        results = np.empty((len(rows), 1 if only_best else self.n_clusters))
 
         def weigh_piece(piece: slice) -> None:
             queries = rows.apply(self.labeler.transform.to_points, piece)
             found = prototypes.weigh(queries, labels[piece])
-            results[piece] = found.max(axis=1, keepdims=True) if is_brief else found
+            results[piece] = found.max(axis=1, keepdims=True) if only_best else found
 
         piece_size = min(_ROWS_TO_WEIGH, 1 + _MOST_PROBABILITIES // self.n_clusters)
         for_each_piece("weighing", weigh_piece, rows, execution, 1 + len(rows) // piece_size)

@@ -8,7 +8,6 @@ So a ring keeps its prototypes on the ring, and a cloud in many dimensions has t
 Distances between points are Euclidean here, whatever the metric.
 """
 
-import math
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self
@@ -17,21 +16,21 @@ import numpy as np
 
 from cure import _core
 from cure.model.labeling import search_each_cluster
+from cure.sample.thinning import MOST_VALUES, thin
 from cure.space.points import Points
+from cure.space.rows import Rows
 from cure.space.searches import Search, query
 from cure.support.pickling import PickledAsFields
-from cure.support.types import Floats, Indices, Labels, Mask
+from cure.support.types import Floats, Indices, Labels
 
 N_EXEMPLARS = 5
 MOST_SQUARINGS = 6
 
-_MOST_MEMBER_VALUES = 1 << 21
-_FEWEST_MEMBERS = 16  # Thinning leaves a cluster about so many, or more.
 _N_HALVINGS = 5
-_FEWEST_TO_HALVE = 16
+_FEWEST_TO_HALVE = 16  # Members of a piece.
 _WITHIN_FOR_FULL_SHRINK = 0.3  # The share of the variance. Rings have far less, and clouds more.
 _SOFTENING = 0.1  # Of the median squared distance from a member to its prototype.
-_QUARTILE_RATIO = 0.1
+_QUARTILE_RATIO = 0.1  # A member's weight at the upper quartile, over that at the lower.
 _LEAD = 1e-6  # Of the label's weight over all others. Enough to survive rounding to float32.
 
 
@@ -77,8 +76,10 @@ class Members:
         if len(points) < len(rows):  # Points are numbered by first appearance.
             rows = rows[np.diff(np.maximum.accumulate(points.of_row), prepend=-1) > 0]
         members = cls(points.coordinates, points.weights, labels, rows)
-        longest_step = math.ceil(points.coordinates.size / _MOST_MEMBER_VALUES)
-        return members._select(_thin(labels + 1, longest_step)) if longest_step > 1 else members
+        if points.coordinates.size <= MOST_VALUES:
+            return members
+        sizes = np.bincount(labels + 1)[1:]
+        return members._select(thin(Rows(points.coordinates, offsets=rows), labels, sizes))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the prototypes in place of the members, which are far larger."""
@@ -87,10 +88,9 @@ class Members:
     @cached_property
     def prototypes(self) -> Prototypes:
         with np.errstate(under="ignore"):
-            return _find_prototypes(self._select(self.labels >= 0))
+            return _find_prototypes(self._select(np.flatnonzero(self.labels >= 0)))
 
-    def _select(self, is_kept: Mask) -> Self:
-        kept = np.flatnonzero(is_kept)
+    def _select(self, kept: Indices) -> Self:
         return type(self)(*(getattr(self, field.name).take(kept, axis=0) for field in fields(self)))
 
     def average(self, groups: Labels) -> Floats:
@@ -102,16 +102,6 @@ class Members:
         offsets -= self.coordinates
         squares: Floats = np.einsum("ij,ij->i", offsets, offsets)
         return squares
-
-
-def _thin(groups: Labels, longest_step: int) -> Mask:
-    """Keep every so many points, with a shorter step for a smaller group."""
-    sizes = np.bincount(groups)
-    steps = (sizes // _FEWEST_MEMBERS).clip(1, longest_step).astype(np.int32)
-    is_kept: Mask = np.arange(len(groups), dtype=np.int32) % steps.take(groups) == 0
-    # Where groups take turns in the data, a step can miss one. That one stays whole.
-    is_missed = np.bincount(groups[is_kept], minlength=len(sizes)) < N_EXEMPLARS
-    return is_kept | is_missed.take(groups)
 
 
 def _find_prototypes(members: Members) -> Prototypes:
@@ -135,9 +125,10 @@ def _find_prototypes(members: Members) -> Prototypes:
 
     # In few dimensions prototypes fill the whole cluster, so nearness to its mean counts too.
     variances = total / np.bincount(labels, members.weights)
-    oddness = np.sqrt(to_prototype) * np.sqrt(to_mean + variances[labels])
-    exemplars = _list_exemplars(members, oddness)
-    is_needed = (shrinks[owners] < 1) | (_rank_within_clusters(owners) == 0)  # The rest repeat it.
+    atypicality = np.sqrt(to_prototype) * np.sqrt(to_mean + variances[labels])
+    exemplars = _list_exemplars(members, atypicality)
+    # After a full shrink, all of a cluster's prototypes are equal.
+    is_needed = (shrinks[owners] < 1) | (_rank_within_clusters(owners) == 0)
     return Prototypes(points[is_needed], owners[is_needed], softening, n_squarings, exemplars)
 
 
@@ -153,7 +144,7 @@ def _halve(members: Members, pieces: Labels) -> Labels:
 
 
 def _count_squarings(squared_distances: Floats) -> int:
-    """Count those after which a member at the upper quartile weighs little beside the lower."""
+    """Count how often weights must be squared to tell far members from near ones."""
     near, far = np.quantile(squared_distances, [0.25, 0.75], method="lower")
     ratio = near / far
     for count in range(1, MOST_SQUARINGS):
@@ -163,8 +154,8 @@ def _count_squarings(squared_distances: Floats) -> int:
     return MOST_SQUARINGS
 
 
-def _list_exemplars(members: Members, oddness: Floats) -> Indices:
-    order = np.argsort(oddness, kind="stable")
+def _list_exemplars(members: Members, atypicality: Floats) -> Indices:
+    order = np.argsort(atypicality, kind="stable")
     labels = members.labels[order]
     ranks = _rank_within_clusters(labels)
     is_listed = ranks < N_EXEMPLARS

@@ -9,12 +9,9 @@ import io
 import json
 import math
 import os
-import zlib
 from dataclasses import fields
-from functools import partial
-from tokenize import TokenError
 from typing import Any, BinaryIO
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
@@ -28,7 +25,6 @@ from cure.model.prototypes import MOST_SQUARINGS, N_EXEMPLARS, Prototypes
 from cure.settings import Parameters, Settings, check_parameters
 from cure.space.transform import MAX_COORDINATE, Transform
 from cure.support.atomic import replacing
-from cure.support.types import Names
 from cure.support.validation import check_integer, check_number
 from cure.tree.linkage_matrix import check_linkage_matrix
 
@@ -44,19 +40,8 @@ _FACTS = (
 )
 # A file that lacks a parameter is older than it, and gets the value that meant the old behaviour.
 _BEFORE_THEY_EXISTED = {"scale": None, "missing": "error"}
-_SIGNS_OF_DAMAGE = (
-    BadZipFile,
-    SyntaxError,
-    TokenError,
-    zlib.error,
-    EOFError,
-    KeyError,
-    OSError,
-    OverflowError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-)
+_MAX = float(np.finfo(float).max)
+_Shape = tuple[int | None, ...]  # None allows any length but 0.
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -92,11 +77,13 @@ def write_model(model: Model, file: BinaryIO) -> None:
 def load_model(path: str | os.PathLike[str]) -> Model:
     with open(path, "rb") as file:
         try:
-            archive = ZipFile(file)
-            version = int(_read(archive, "format_version", np.int64, (), low=1))
+            archive = _Archive(file)
+            version = int(archive.array("format_version", np.int64, (), low=1))
             if version <= FORMAT_VERSION:
                 return _read_model(archive, version)
-        except _SIGNS_OF_DAMAGE as error:
+        except MemoryError:
+            raise
+        except Exception as error:  # On damaged bytes, zipfile and NumPy raise a dozen kinds.
             raise ValueError(f"{path} is damaged, or is not a CURE model: {error}") from error
     raise ValueError(
         f"{path} has model format {version}, and this release reads up to {FORMAT_VERSION}. "
@@ -104,29 +91,58 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     )
 
 
-def _read_model(archive: ZipFile, version: int) -> Model:
-    """The core trusts its buffers, so every shape and range is checked here."""
-    facts = json.loads(_unpack(archive, "facts").item())
+class _Archive(ZipFile):
+    """The core trusts its buffers, so every shape and range is checked as it is read."""
+
+    listed: list[str]  # The arrays that the file says it has.
+
+    def unpack(self, name: str) -> NDArray[Any]:
+        """Unlike numpy.load, verify the checksum first, and trust no size that a header gives."""
+        member = io.BytesIO(self.read(f"{name}.npy"))
+        npy.read_magic(member)
+        shape, is_fortran, dtype = npy.read_array_header_1_0(member)
+        return np.frombuffer(member.read(), dtype).reshape(shape, order="F" if is_fortran else "C")
+
+    def array(
+        self, name: str, dtype: type, shape: _Shape, low: float = -_MAX, high: float = _MAX
+    ) -> NDArray[Any]:
+        array: NDArray[Any] = self.unpack(name).astype(dtype, order="C", casting="safe")
+        fits = all(a in (None, b) for a, b in zip(shape, array.shape, strict=False))
+        if array.ndim != len(shape) or not array.size or not fits:
+            raise ValueError(f"{name} has the wrong shape")
+        if not low <= array.min() <= array.max() <= high:
+            raise ValueError(f"{name} has a value out of range")
+        return array
+
+    def optional(self, name: str, *checks: Any, default: Any = None) -> Any:
+        return self.array(name, *checks) if name in self.listed else default
+
+
+def _read_model(archive: _Archive, version: int) -> Model:
+    facts = json.loads(archive.unpack("facts").item())
     if version == 1:
         facts |= {"suggested_n_clusters": [], "arrays": []}
+    archive.listed, names = facts["arrays"], facts["feature_names"]
     parameters = _BEFORE_THEY_EXISTED | facts["parameters"]
     if set(parameters) != {field.name for field in fields(Parameters)}:
         raise ValueError("it has the wrong parameters")
     # Labelling needs neither, and format 1 allowed values that a fit now refuses.
     unchecked = dict.fromkeys(["distance_threshold", "partition_threshold"])
     settings = check_parameters(Parameters(**parameters | unchecked))
-    centers = _read(archive, "centers", np.float64, (None, None))
-    indices = _read(archive, "sample_indices", np.int64, (None,), low=0)
-    names = facts["arrays"]
-    predictor = _read_predictor(archive, names, settings, *centers.shape)
+    centers = archive.array("centers", np.float64, (None, None))
+    indices = archive.array("sample_indices", np.int64, (None,), low=0)
+    is_list_of_text = isinstance(names, list) and all(isinstance(name, str) for name in names)
+    if names is not None and not (is_list_of_text and len(names) == centers.shape[1]):
+        raise ValueError("feature_names does not name each column")
+    predictor = _read_predictor(archive, settings, *centers.shape)
     return Model(
         predictor=predictor,
         parameters=parameters,
-        feature_names=_check_names(facts["feature_names"], centers.shape[1]),
+        feature_names=names and tuple(names),
         centers=centers,
         sample_indices=indices,
-        sample=_read_summary(archive, names, len(indices), *centers.shape),
-        typical=_read_prototypes(archive, predictor) if "prototype_points" in names else None,
+        sample=_read_summary(archive, len(indices), *centers.shape),
+        typical=_read_prototypes(archive, predictor),
         suggested_n_clusters=tuple(check_integer("k", k, 1) for k in facts["suggested_n_clusters"]),
         shrink=check_number("shrink", facts["shrink"], 0, 1),
         prune_size=check_integer("prune_size", facts["prune_size"], 0),
@@ -134,98 +150,52 @@ def _read_model(archive: ZipFile, version: int) -> Model:
     )
 
 
-def _read_predictor(
-    archive: ZipFile, names: list[str], settings: Settings, n_clusters: int, n_features: int
-) -> Predictor:
-    read, tiny = partial(_read, archive), math.ulp(0)
+def _read_predictor(archive: _Archive, settings: Settings, k: int, n_features: int) -> Predictor:
+    read, tiny = archive.array, math.ulp(0)
     divisors = read("divisors", np.float64, (n_features,), tiny) if settings.standardizes else None
     transform = Transform(settings.metric, float(read("scale", np.float64, (), tiny)), divisors)
     shape = None, settings.metric.embed(np.ones((1, n_features))).shape[1]
     points = read("points", np.float64, shape, -MAX_COORDINATE, MAX_COORDINATE)
-    reaches = scorer = None
-    if "point_reaches" in names:
-        reaches = read("point_reaches", np.float64, (len(points),), 0)
-    lowest = 0 if reaches is None else -1
-    labels = read("point_labels", np.int32, (len(points),), lowest, n_clusters - 1)
+    reaches = archive.optional("point_reaches", np.float64, (len(points),), 0)
+    labels = read("point_labels", np.int32, (len(points),), 0 if reaches is None else -1, k - 1)
+    n_added = archive.optional("n_added_points", np.int64, (), 0, len(points) - 1, default=0)
+    scorer = None
     if settings.mark_outliers and reaches is None:
         anchors = read("dense_points", np.float64, shape, -MAX_COORDINATE, MAX_COORDINATE)
-        own_scores = np.zeros(len(anchors))
-        if "own_scores" in names:
-            own_scores = read("own_scores", np.float64, (len(anchors),), -1, 0)
-        anchor_reaches = read("reaches", np.float64, (len(anchors),), 0).clip(tiny)
+        zeros = np.zeros(len(anchors))
+        own_scores = archive.optional("own_scores", np.float64, zeros.shape, -1, 0, default=zeros)
+        anchor_reaches = read("reaches", np.float64, zeros.shape, 0).clip(tiny)
         scorer = OutlierScorer(transform, anchors, anchor_reaches, own_scores)
-    n_added = 0
-    if "n_added_points" in names:
-        n_added = int(read("n_added_points", np.int64, (), 0, len(points) - 1))
-    labeler = Labeler(transform, points, labels, reaches, n_added)
+    labeler = Labeler(transform, points, labels, reaches, int(n_added))
     return Predictor(labeler, scorer, settings.missing == "skip")
 
 
-def _read_prototypes(archive: ZipFile, predictor: Predictor) -> Prototypes:
-    read, n_clusters = partial(_read, archive), predictor.n_clusters
-    shape = None, predictor.labeler.points.shape[1]
+def _read_prototypes(archive: _Archive, predictor: Predictor) -> Prototypes | None:
+    if "prototype_points" not in archive.listed:
+        return None
+    read, k, shape = archive.array, predictor.n_clusters, (None, predictor.labeler.points.shape[1])
     points = read("prototype_points", np.float64, shape, -MAX_COORDINATE, MAX_COORDINATE)
-    labels = read("prototype_labels", np.int32, (len(points),), 0, n_clusters - 1)
-    if len(np.unique(labels)) < n_clusters:
+    labels = read("prototype_labels", np.int32, (len(points),), 0, k - 1)
+    if len(np.unique(labels)) < k:
         raise ValueError("a cluster has no prototype")
     return Prototypes(
         points,
         labels,
         softening=float(read("prototype_softening", np.float64, (), math.ulp(0))),
         n_squarings=int(read("prototype_n_squarings", np.int64, (), 1, MOST_SQUARINGS)),
-        exemplars=read("prototype_exemplars", np.int64, (n_clusters, N_EXEMPLARS), -1),
+        exemplars=read("prototype_exemplars", np.int64, (k, N_EXEMPLARS), -1),
     )
 
 
-def _read_summary(
-    archive: ZipFile, names: list[str], n_rows: int, n_clusters: int, n_features: int
-) -> SampleSummary | None:
-    if "sample_labels" not in names:
+def _read_summary(archive: _Archive, n_rows: int, k: int, n_features: int) -> SampleSummary | None:
+    if "sample_labels" not in archive.listed:
         return None
-    phases = None
-    if "sample_phases" in names:
-        phases = _read(archive, "sample_phases", np.int32, (n_rows,), 0, 2)
-    linkage = check_linkage_matrix(_unpack(archive, "sample_linkage"))
+    linkage = check_linkage_matrix(archive.unpack("sample_linkage"))
     if len(linkage) != n_rows - 1:
         raise ValueError("sample_linkage has the wrong shape")
     return SampleSummary(
         linkage=linkage,
-        labels=_read(archive, "sample_labels", np.int32, (n_rows,), -1, n_clusters - 1),
-        sizes=_read(archive, "sample_sizes", np.float64, (n_clusters,), 0),
-        deviations=_read(archive, "sample_deviations", np.float64, (n_features,), 0),
-        phases=phases,
+        labels=archive.array("sample_labels", np.int32, (n_rows,), -1, k - 1),
+        deviations=archive.array("sample_deviations", np.float64, (n_features,), 0),
+        phases=archive.optional("sample_phases", np.int32, (n_rows,), 0, 2),
     )
-
-
-def _check_names(names: object, n_features: int) -> Names | None:
-    if names is None:
-        return None
-    if not isinstance(names, list) or list(map(type, names)) != [str] * n_features:
-        raise ValueError("feature_names does not name each column")
-    return tuple(names)
-
-
-def _unpack(archive: ZipFile, name: str) -> NDArray[Any]:
-    """Unlike numpy.load, verify the checksum first, and allocate nothing on a header's word."""
-    member = io.BytesIO(archive.read(f"{name}.npy"))
-    npy.read_magic(member)
-    shape, is_fortran, dtype = npy.read_array_header_1_0(member)
-    return np.frombuffer(member.read(), dtype).reshape(shape, order="F" if is_fortran else "C")
-
-
-def _read(
-    archive: ZipFile,
-    name: str,
-    dtype: type,
-    shape: tuple[int | None, ...],
-    low: float = -np.finfo(float).max,
-    high: float = np.finfo(float).max,
-) -> NDArray[Any]:
-    """Read a non-empty array. None in `shape` allows any length."""
-    array: NDArray[Any] = _unpack(archive, name).astype(dtype, order="C", casting="safe")
-    lengths = zip(shape, array.shape, strict=False)
-    if array.ndim != len(shape) or not array.size or any(a not in (None, b) for a, b in lengths):
-        raise ValueError(f"{name} has the wrong shape")
-    if not low <= array.min() <= array.max() <= high:
-        raise ValueError(f"{name} has a value out of range")
-    return array

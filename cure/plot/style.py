@@ -3,18 +3,15 @@
 import numpy as np
 from matplotlib import colormaps, pyplot
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.typing import ColorType
 
 from cure.model.fitted import Model
-from cure.plot.views import principal_axes
 from cure.support.types import Floats
 
 # The strong shades of Matplotlib's paired colours, then the pale ones. Grey is kept for outliers.
 PALETTE = colormaps["tab20"]([i for start in (0, 1) for i in range(start, 20, 2) if i // 2 != 7])
 INK, GREY, RED = "0.1", "0.5", "tab:red"
 
-_MOST_CONTRASTED = 2000  # Smaller clusters just take the colours in turn.
+_MOST_CONTRASTED = 1024  # Smaller clusters just take the colours in turn.
 
 
 def cluster_colors(model: Model) -> Floats:
@@ -24,13 +21,12 @@ def cluster_colors(model: Model) -> Floats:
     """
     labeler = model.predictor.labeler
     clusters, firsts = np.unique(labeler.labels, return_index=True)
-    points = labeler.points[firsts[:_MOST_CONTRASTED]]
-    places = points @ principal_axes(points, 3)  # Two would fold a globe onto itself.
+    points = labeler.points[firsts[clusters >= 0][:_MOST_CONTRASTED]]
     choices = np.arange(model.n_clusters) % len(PALETTE)
-    nearest_use = np.full((len(PALETTE), len(places)), np.inf)
-    for i, place in enumerate(places):
-        choices[clusters[i]] = color = nearest_use[:, i].argmax()
-        nearest_use[color] = np.minimum(nearest_use[color], np.linalg.norm(places - place, axis=1))
+    nearest_use = np.full((len(PALETTE), len(points)), np.inf)
+    for i, point in enumerate(points):
+        choices[i] = color = nearest_use[:, i].argmax()
+        nearest_use[color] = np.minimum(nearest_use[color], np.linalg.norm(points - point, axis=1))
     return np.asarray(PALETTE[choices])
 
 
@@ -38,21 +34,12 @@ def new_axes(width: float = 8) -> Axes:
     return pyplot.figure(figsize=(width, 6), layout="constrained").add_subplot()
 
 
-def legend_key(label: str, color: ColorType, marker: str, size: float = 6) -> Line2D:
-    return Line2D([], [], label=label, color=color, marker=marker, linestyle="", markersize=size)
-
-
-def add_legend(ax: Axes, keys: list[Line2D]) -> None:
-    """It goes beside the axes, where it hides nothing."""
-    ax.legend(
-        handles=keys,
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        frameon=False,
-        fontsize="small",
-        handletextpad=0.2,
-        borderaxespad=0.2,
-    )
+def write_numbers(ax: Axes, places: dict[int, Floats], colors: Floats) -> None:
+    """Write some clusters' numbers, each in a box of its colour."""
+    size = 9 if len(places) <= len(PALETTE) else 6
+    for label, (x, y) in places.items():
+        box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": colors[label], "lw": 1.5}
+        ax.text(x, y, str(label), size=size, ha="center", va="bottom", bbox=box)
 
 
 def count(number: int, noun: str) -> str:

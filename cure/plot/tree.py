@@ -1,54 +1,31 @@
 """Dendrograms, of a linkage matrix or of a model's sample."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.typing import ColorType
-from numpy.typing import ArrayLike
+from matplotlib.colors import to_rgba
 
-from cure.model.fitted import Model, SampleSummary, fitted_model
-from cure.plot.outline import Branch, Outline
-from cure.plot.style import (
-    GREY,
-    INK,
-    RED,
-    add_legend,
-    cluster_colors,
-    count,
-    legend_key,
-    new_axes,
-)
-from cure.support.types import Floats, Indices, Labels
+from cure.explain.description import shorten
+from cure.model.fitted import Model, fitted_model
+from cure.plot.outline import Outline
+from cure.plot.style import GREY, INK, RED, cluster_colors, count, new_axes, write_numbers
+from cure.support.types import Floats
+from cure.tree.labels import measure_sides
 from cure.tree.linkage_matrix import check_linkage_matrix
-
-if TYPE_CHECKING:
-    from cure.estimator import CURE
 
 _USUAL_TIPS = 40
 _MOST_TIPS = 100  # To show that many names or clusters.
-_LONGEST_NAME = 30
-_LEAST_VOTE = 0.25  # With less, a branch is a bundle of clusters too many to draw apart.
+_STRAY_SHARE = 1 / 200  # A side branch with fewer of the rows is left out, unless it is a cluster.
 
 
-class _Level(NamedTuple):
-    name: str
-    height: float
-    is_chosen: bool
+def dendrogram(Z: Any, ax: Axes | None = None, *, labels: Iterable[object] | None = None) -> Axes:
+    """Draw the top of a tree, without small side branches.
 
-
-def dendrogram(
-    Z: "ArrayLike | CURE | Model", ax: Axes | None = None, *, labels: Iterable[object] | None = None
-) -> Axes:
-    """Draw a tree: all of it up to 40 rows, and beyond that its top branches with their sizes.
-
-    The last merges of a large tree mostly pick up stray rows, so the smallest side branches are
-    left out. A model's clusters have the colours that `clusters` gives them; a dashed line shows
-    the cut, and dotted ones the other suggested values of k. In a linkage matrix, a merge that is
-    lower than one of its parts, an inversion, is drawn in red.
+    A model's clusters have the colours that `clusters` gives them; a dashed line shows the cut,
+    and dotted ones the other suggested values of k. In a linkage matrix, a merge that is lower
+    than one of its parts, an inversion, is drawn in red.
 
     Parameters
     ----------
@@ -58,171 +35,132 @@ def dendrogram(
         By default, those of a new figure.
     labels : sequence, optional
         A name for each row of the data. Up to 100 named rows are all drawn; beyond that, a branch
-        is named for its first row.
+        is named for one of its rows.
     """
-    model = fitted_model(Z) if isinstance(Z, Model) or hasattr(Z, "fit") else None
-    sample = model.sample if model else None
-    if model and not sample:
-        raise ValueError("This model was saved without its tree. Fit it again to draw one.")
-    merges = sample.linkage if sample else check_linkage_matrix(Z)  # type: ignore[arg-type]
-    n_rows = len(merges) + 1
+    model = fitted_model(Z) if hasattr(Z, "fit") else None
+    tree = model.summary.linkage if model else check_linkage_matrix(Z)
+    n_rows = len(tree) + 1
     names = None if labels is None else _name_rows(list(labels), n_rows, model)
 
-    sizes = np.bincount(sample.labels + 1)[1:] if sample else np.empty(0, np.int64)
+    sizes = np.bincount(model.summary.labels + 1)[1:][:_MOST_TIPS] if model else np.empty(0, int)
     n_tips = n_rows if names and n_rows <= _MOST_TIPS else min(2 * len(sizes), _MOST_TIPS)
-    smallest = sizes[:_MOST_TIPS].min(initial=n_rows)
+    min_size = sizes.min(initial=n_rows)
     if model and model.parameters["distance_threshold"] is None:
-        smallest //= 2  # A branch may be smaller than its cluster, whose border is settled later.
-    outline = Outline(merges, max(n_tips, _USUAL_TIPS), smallest)
+        min_size //= 2  # A branch may be smaller than its cluster, whose border is settled later.
+    min_side = max(1, min(min_size, int(_STRAY_SHARE * n_rows)))
+    outline = Outline(tree, max(n_tips, _USUAL_TIPS), min_side)
 
-    ax = ax or new_axes(max(8, len(outline.tip_sizes) / 7))
-    if model and sample:
-        _draw_model(ax, outline, model, sample)
+    ax = ax or new_axes(max(8, outline.n_tips / 7))
+    if model:
+        _draw_clusters(ax, outline, model, min_size)
     else:
-        _draw_inversions(ax, outline)
-    _name_tips(ax, outline, names)
+        colors = np.tile(to_rgba(INK), (len(outline.x), 1))
+        heights = outline.heights
+        is_inversion = heights[outline.n_tips :] < heights[outline.children].max(axis=1)
+        colors[outline.n_tips :][is_inversion] = to_rgba(RED)
+        _draw_branches(ax, outline, colors, count(n_rows, "row"))
+    _name_tips(ax, outline, names, n_rows)
     return ax
 
 
-def _name_rows(labels: Sequence[object], n_rows: int, model: Model | None) -> list[object]:
+def _name_rows(labels: list[object], n_rows: int, model: Model | None) -> list[object]:
     if len(labels) == n_rows:
-        return list(labels)
+        return labels
     if model and len(labels) > model.sample_indices.max() >= n_rows:
         return [labels[i] for i in model.sample_indices]
     raise ValueError(f"labels must have a name for each row of the data, not {len(labels):,}.")
 
 
-def _draw_forks(ax: Axes, forks: list[Branch], colors: list[ColorType]) -> None:
-    links = [
-        [(left.x, left.height), (left.x, height), (right.x, height), (right.x, right.height)]
-        for _, height, _, (left, right), _ in forks
-    ]
-    ax.add_collection(LineCollection(links, colors=colors, linewidths=1.2, gid="links"))
-    ax.autoscale_view()
+def _draw_branches(ax: Axes, outline: Outline, colors: Floats, title: str) -> None:
+    """Draw a bar for each merge, and a stem from each child up to the bar."""
+    x, heights, children = outline.x, outline.heights, outline.children.ravel()
+    bars = heights[outline.n_tips :]
+    ax.hlines(bars, *x[outline.children].T, color=colors[outline.n_tips :])
+    ax.vlines(x[children], heights[children], bars.repeat(2), color=colors[children])
     ax.set(ylim=(0, None), ylabel="merge height")
+    ax.set_title(title, loc="left", size="medium")
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def _draw_inversions(ax: Axes, outline: Outline) -> None:
-    inverted = [any(part.height > fork.height for part in fork.parts) for fork in outline.forks]
-    _draw_forks(ax, outline.forks, [RED if is_inverted else INK for is_inverted in inverted])
-    ax.set_title(count(outline.n_rows, "row"), loc="left", size="medium")
-    if any(inverted):
-        add_legend(ax, [legend_key("inversion", RED, "_")])
-
-
-def _draw_model(ax: Axes, outline: Outline, model: Model, sample: SampleSummary) -> None:
-    """Draw each cluster's branch in its colour, and the merges between them in ink."""
-    label_of, palette = _make_vote(outline, sample.labels), cluster_colors(model)
-    n_undone, levels = _find_cut(outline, model, sample.linkage[:, 2], label_of)
-    branches, n_within = outline.cut(n_undone), len(outline.forks) - n_undone
-    within, between = outline.forks[:n_within], outline.forks[n_within:]
-    colors: dict[int, ColorType] = {}  # For each tip.
-    for branch in branches:
-        color = tuple(palette[label_of(branch)]) if label_of(branch) >= 0 else GREY
-        colors |= dict.fromkeys(branch.tips, color)
-    _draw_forks(ax, outline.forks, [colors[fork.tips[0]] for fork in within] + [INK] * n_undone)
-    if _is_default_fit(model):
-        _use_log_heights(ax, outline.forks, within)
-    _mark_levels(ax, levels)
-
-    stem_tops = {part.tips: fork.height for fork in between for part in fork.parts}
-    size = 10 if len(branches) <= _USUAL_TIPS / 3 else 6
-    for branch in branches:
-        x, foot, color = branch.x, max(branch.height, ax.get_ylim()[0]), colors[branch.tips[0]]
-        if between:
-            ax.plot([x, x], [foot, stem_tops[branch.tips]], c=color, lw=1.6)
-        if label_of(branch) >= 0:
-            box = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": color}
-            ax.text(x, foot, str(label_of(branch)), size=size, ha="center", va="bottom", bbox=box)
-    title = f"{count(model.n_clusters, 'cluster')} in a sample of {count(outline.n_rows, 'row')}"
-    ax.set_title(title, loc="left", size="medium")
-
-
-def _is_default_fit(model: Model) -> bool:
-    return model.parameters["shrink"] == "auto" and model.parameters["distance_threshold"] is None
-
-
-def _make_vote(outline: Outline, labels: Labels) -> Callable[[Branch], int]:
-    """Give the commonest label in a branch. At a cluster's border, labels may leave the tree."""
-    tips = outline.find_tips()
-    order = np.argsort(tips)
-    labels, starts = labels[order], np.searchsorted(tips[order], range(len(outline.tip_sizes) + 1))
-
-    @cache
-    def vote(tips: range) -> int:
-        counts = np.bincount(labels[starts[tips.start] : starts[tips.stop]] + 1)
-        return int(counts.argmax()) - 1 if counts.max() >= _LEAST_VOTE * counts.sum() else -1
-
-    return lambda branch: vote(branch.tips)
-
-
-def _find_cut(
-    outline: Outline, model: Model, heights: Floats, label_of: Callable[[Branch], int]
-) -> tuple[int, list[_Level]]:
-    """Return how many forks lie above the clusters, and the heights to mark."""
-    forks, k, threshold = outline.forks, model.n_clusters, model.parameters["distance_threshold"]
+def _draw_clusters(ax: Axes, outline: Outline, model: Model, min_size: int) -> None:
+    """Draw each branch under the cut in its cluster's colour, and write the cluster's number."""
+    tree, sample_labels, k = model.summary.linkage, model.summary.labels, model.n_clusters
+    threshold = model.parameters["distance_threshold"]
+    is_default = threshold is None and model.parameters["shrink"] == "auto"
     if threshold is not None:
-        n_undone = sum(fork.height > threshold for fork in forks)
-        return n_undone, [_Level(f"threshold {threshold:g}", threshold, True)]
+        is_undone, levels = outline.heights > threshold, {f"threshold {threshold:g}": threshold}
+    else:
+        # In the paper's tree, branches of outliers may come off before the last cluster does.
+        smaller_sides = measure_sides(tree, np.ones(len(tree) + 1)).min(axis=0)
+        splits = np.flatnonzero(smaller_sides >= (1 if is_default else min_size))[::-1]
+        is_undone = np.zeros(len(outline.x), bool)
+        is_undone[outline.n_tips :] = outline.merges >= splits[: k - 1].min(initial=len(tree))
+        ks = [k, *model.suggested_n_clusters] if is_default else [k]
+        levels = _find_levels(tree[splits, 2], ks)
 
-    if _is_default_fit(model):  # Its heights never fall, so every k has a level.
-        roots = np.sqrt(np.append(heights[::-1], 0))
-        ks = (each for each in (k, *model.suggested_n_clusters) if each > 1)
-        levels = [_Level(f"k = {n:,}", roots[n - 2] * roots[n - 1], n == k) for n in ks]
-        return sum(fork.merge > len(heights) - k for fork in forks), levels
+    labels = sample_labels[outline.rows]
+    # With more clusters than tips, a tip may hold many, and is then grey.
+    labels[outline.sizes > 4 * np.bincount(sample_labels + 1)[labels + 1]] = -1
+    palette = np.vstack([cluster_colors(model), to_rgba(GREY)])
+    colors = palette[labels]
+    colors[is_undone] = to_rgba(INK)
+    title = f"{count(k, 'cluster')} in a sample of {count(len(sample_labels), 'row')}"
+    _draw_branches(ax, outline, colors, title)
+    if is_default:
+        _use_log_heights(ax, outline.heights, outline.heights[~is_undone].max())
+    _mark_levels(ax, levels, has_cut=k > 1 or threshold is not None)
 
-    # In the paper's tree, branches of outliers may come off before the last cluster does.
-    fewest = min(k - 1, len(forks))
-    cuts = range(fewest, len(forks) + 1)
-    n_undone = next((n for n in cuts if len({-1, *map(label_of, outline.cut(n))}) > k), fewest)
-    highest = max(branch.height for branch in outline.cut(n_undone))
-    lowest = min((fork.height for fork in forks[len(forks) - n_undone :]), default=0)
-    has_level = n_undone >= k - 1 and highest < lowest  # Inversions may leave none.
-    return n_undone, [_Level(f"k = {k:,}", (highest + lowest) / 2, True)] if has_level else []
+    is_top = ~is_undone & (labels >= 0)
+    is_top[outline.children[~is_undone[outline.n_tips :]]] = False
+    places = np.column_stack([outline.x, outline.heights.clip(ax.get_ylim()[0])])
+    write_numbers(ax, dict(zip(labels[is_top], places[is_top], strict=True)), palette)
 
 
-def _use_log_heights(ax: Axes, forks: list[Branch], within: list[Branch]) -> None:
+def _find_levels(splits: Floats, ks: list[int]) -> dict[str, float]:
+    """Name a height that cuts the tree into k, for each k that inversions leave one for.
+
+    `splits` are the heights of the merges between clusters, the last first.
+    """
+    levels = {}
+    for k in ks:
+        above, below = splits[: k - 1].min(initial=np.inf), splits[k - 1 :].max(initial=0)
+        if k - 1 <= len(splits) and below <= above < np.inf:
+            levels[f"k = {k:,}"] = np.sqrt(above) * np.sqrt(below) or above / 2
+    return levels
+
+
+def _use_log_heights(ax: Axes, heights: Floats, highest_within: float) -> None:
     """The default fit's heights have no unit, and one wide gap would flatten all the rest."""
-    if heights := [fork.height for fork in forks if fork.height > 0]:
-        faintest = within[-1].height / 10 if within else 0  # Far below the cut, nothing matters.
-        low, high = max(heights[0], faintest) / 1.2, heights[-1]
+    if heights.any():
+        low, high = max(heights[heights > 0].min(), highest_within / 10) / 1.2, heights.max()
         ax.set_ylim(low, high * (high / low) ** 0.05)
         ax.set(yscale="log", ylabel="merge height (log scale)")
         ax.tick_params("y", which="both", labelleft=False)
 
 
-def _mark_levels(ax: Axes, levels: list[_Level]) -> None:
-    """Draw named lines, but none whose name would cover an earlier one's."""
-    to_share = ax.transData + ax.transAxes.inverted()
-    drawn: dict[float, _Level] = {}
-    for level in levels:
-        share = to_share.transform((0, level.height))[1]
-        if 0 < share < 1 and all(abs(share - other) > 0.03 for other in drawn):
-            color, style, gid = (INK, "--", "cut") if level.is_chosen else (GREY, ":", "suggestion")
-            ax.axhline(level.height, c=color, ls=style, lw=0.8, zorder=0, gid=gid)
-            drawn[share] = level
-    side, shown = ax.secondary_yaxis("right"), drawn.values()
-    side.set_ticks([level.height for level in shown], [level.name for level in shown], size="small")
-    side.minorticks_off()
-    side.spines["right"].set_visible(False)
+def _mark_levels(ax: Axes, levels: dict[str, float], has_cut: bool) -> None:
+    """Draw named lines, the cut first, but none whose name would cover an earlier one's."""
+    taken: list[float] = []
+    for number, (name, height) in enumerate(levels.items()):
+        y = (ax.transData - ax.transAxes).transform((0, height))[1]
+        if 0 < y < 1 and all(abs(y - other) > 0.03 for other in taken):
+            is_cut = has_cut and number == 0
+            color, style, gid = (INK, "--", "cut") if is_cut else (GREY, ":", "suggestion")
+            ax.axhline(height, c=color, ls=style, lw=0.8, zorder=0, gid=gid)
+            ax.text(1.01, y, name, transform=ax.transAxes, size="small", va="center")
+            taken.append(y)
 
 
-def _name_tips(ax: Axes, outline: Outline, names: list[object] | None) -> None:
-    sizes = outline.tip_sizes
-    is_whole = len(sizes) == outline.n_rows
-    if names or is_whole:
-        first_rows: Indices = np.unique(outline.find_tips(), return_index=True)[1][-len(sizes) :]
-        ticks = [_shorten(str(names[row] if names else row)) for row in first_rows]
-        ticks = [t + f" +{n - 1:,}" * int(n > 1) for t, n in zip(ticks, sizes, strict=True)]
-        meaning = "row" if is_whole else "a row of the branch, and how many more"
+def _name_tips(ax: Axes, outline: Outline, names: list[object] | None, n_rows: int) -> None:
+    tips = np.argsort(outline.x[: outline.n_tips])
+    rows, sizes = outline.rows[tips], outline.sizes[tips]
+    if names or len(tips) == n_rows:
+        ticks = [shorten(str(names[row] if names else row)) for row in rows]
+        ticks = [f"{t} +{n - 1:,}" if n > 1 else t for t, n in zip(ticks, sizes, strict=True)]
+        meaning = "row" if len(tips) == n_rows else "a row of the branch, and how many more"
     else:
         ticks, meaning = [f"{size:,}" for size in sizes], "rows in the branch"
     if outline.min_size > 1:
         meaning += f" (side branches of under {outline.min_size:,} are left out)"
     ax.set_xticks(range(len(ticks)), ticks, rotation=90, size=8, parse_math=False, usetex=False)
-    ax.set(xlim=(-1, len(sizes)), xlabel=meaning)
-
-
-def _shorten(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
+    ax.set(xlim=(-1, len(ticks)), xlabel=meaning)

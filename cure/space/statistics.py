@@ -1,4 +1,4 @@
-"""Weighted means and deviations of columns, of any magnitude."""
+"""Weighted deviations of columns, of any magnitude."""
 
 import numpy as np
 
@@ -7,9 +7,10 @@ from cure.support.types import Floats, Labels
 
 def measure_deviations(rows: Floats, weights: Floats | Labels) -> Floats:
     with np.errstate(under="ignore"):
+        # Dividing each column by a power of two is exact, and keeps its squares in range.
         units = np.ldexp(1.0, np.frexp(np.maximum(rows.max(axis=0), -rows.min(axis=0)))[1] - 1)
         offsets, shares = rows / units, weights / weights.sum()
-        offsets -= offsets[0].copy()
+        offsets -= offsets[0].copy()  # Makes a constant column exactly zero.
         offsets -= np.einsum("i,ij->j", shares, offsets)
         deviations: Floats = units * np.sqrt(np.einsum("i,ij,ij->j", shares, offsets, offsets))
     return deviations

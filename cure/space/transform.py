@@ -61,7 +61,7 @@ class Transform:
     def to_points(self, rows: Floats) -> Floats:
         """Map rows to points, or name the first row that has none."""
         embedded = self.check(rows)
-        # As in labelling, a row too remote to measure is pulled in along its direction.
+        # As in labelling, a row too remote to measure is scaled down, keeping its direction.
         largest = abs(embedded).max(axis=1, keepdims=True)
         with np.errstate(all="ignore"):
             points: Floats = embedded * np.minimum(self.factor, MAX_COORDINATE * 2**17 / largest)

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 # Starting threads costs about as much as searching for this many coordinates' neighbours.
 _VALUES_PER_THREAD = 8192
-# Thousands of tasks at once set off the garbage collector, whose callbacks can swallow Ctrl-C.
+# Thousands of tasks at once trigger the garbage collector, whose callbacks can swallow Ctrl-C.
 _QUEUED_PER_THREAD = 32
 
 

@@ -219,7 +219,7 @@ def test_a_failure_of_the_last_output_withdraws_the_others(failure, fails, monke
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_being_terminated_leaves_no_partial_file(name, fails, monkeypatch):
     number = getattr(signal, name)
-    monkeypatch.setattr("cure.explain.totals.Totals.add", lambda *_: signal.raise_signal(number))
+    monkeypatch.setattr("cure.cli.labeling.count_labels", lambda *_: signal.raise_signal(number))
     previous = signal.signal(number, signal.SIG_DFL)  # The tests may run under nohup.
     fails(f"{FIT} -o a.csv", "Interrupted")
     signal.signal(number, previous)

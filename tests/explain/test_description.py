@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from cure import CURE, Table
+from cure.cli.main import main
 
 
 def summarize(X, *args, **options):
@@ -121,3 +122,24 @@ def test_a_feature_cannot_hide_the_counts():
 def test_places_are_averaged_across_the_date_line():
     X = [[0, 178], [0, -176]]
     assert_allclose(CURE(1, metric="geographic").fit(X).describe(X)["column 1"], [-179])
+
+
+@pytest.mark.parametrize("n_clusters", [2, 21])
+def test_thinned_means_are_the_same_in_any_container(rng, tmp_path, monkeypatch, capfd, n_clusters):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("cure.sample.thinning._MOST_ROWS", 100)
+    truth = np.append(np.arange(5000) % (n_clusters - 1), [n_clusters - 1] * 20)
+    X = rng.normal(size=(len(truth), 2)) + 100 * truth[:, None]
+    model = CURE(distance_threshold=20).fit(X)
+    expected = pd.DataFrame(model.describe(X))
+    means, exact = expected.to_numpy()[:, 2:], pd.DataFrame(X).groupby(model.labels_).mean()
+    assert_allclose(means, exact, atol=0.4)
+    assert_allclose(means[-1], X[-20:].mean(axis=0))
+
+    monkeypatch.setattr("cure.space.rows._PIECE_VALUES", 500)
+    monkeypatch.setattr("cure.io.table_file.BLOCK_VALUES", 700)
+    np.save("rows.npy", X)
+    for rows in (X, "rows.npy", dd.from_array(X, chunksize=1700).values):
+        assert_array_equal(pd.DataFrame(model.describe(rows)), expected)
+    assert main(["fit", "rows.npy", "--distance-threshold", "20"]) == 0
+    assert str(model.describe(X)) in capfd.readouterr().err

@@ -304,7 +304,7 @@ def test_an_old_model_saves_again_and_says_that_it_has_no_tree(name, path):
     assert (old.scale, old.missing) == (None, "error")
     old.save(path)
     assert_array_equal(CURE.load(path).predict(X), old.predict(X))
-    with pytest.raises(AttributeError, match="format 1"):
+    with pytest.raises(AttributeError, match="earlier release, with no tree"):
         _ = CURE.load(path).linkage_
 
 

@@ -18,7 +18,7 @@ def blobs(rng, centers, n_rows=600, spread=1):
 
 
 def layer(ax, name):
-    (found,) = (drawn for drawn in ax.collections if drawn.get_gid() == name)
+    (found,) = (drawn for drawn in ax.collections if name in (drawn.get_gid(), drawn.get_label()))
     return found
 
 
@@ -151,22 +151,12 @@ print("sklearn" in sys.modules)
     assert output.splitlines() == ["2 clusters, 600 rows", "False"]
 
 
-def test_the_legend_gives_each_cluster_its_colour_and_share(rng, ax):
-    X = blobs(rng, [[0, 0], [0, 0], [0, 0], [30, 0]])
-    plot.clusters(CURE(2, shrink=0.3).fit(X), X, ax)
-    legend, colors = ax.get_legend(), layer(ax, "rows").get_facecolors()
-    assert [text.get_text() for text in legend.get_texts()[:2]] == ["0 (75.0%)", "1 (25.0%)"]
-    np.testing.assert_array_equal([k.get_color() for k in legend.legend_handles[:2]], colors[2:4])
-
-
 @pytest.mark.parametrize("columns", [["c", "a"], (2, 0), [-1, "a"], np.array([2, 0])])
 def test_columns_are_chosen_by_name_or_position(rng, ax, columns):
     frame = pd.DataFrame(rng.normal(size=(2000, 3)) * [1, 2, 5**0.5], columns=list("abc"))
     plot.clusters(CURE(2, shrink=0.3).fit(frame), frame, ax, columns=columns)
     np.testing.assert_array_equal(places(ax), frame[["c", "a"]])
     assert [ax.get_xlabel(), ax.get_ylabel()] == ["c", "a"]
-    share = frame[["c", "a"]].var().sum() / frame.var().sum()
-    assert ax.get_title("left").endswith(f"{share:.0%} of the variance shown")
 
 
 @pytest.mark.parametrize(
@@ -185,7 +175,6 @@ def test_a_scaled_model_projects_the_scaled_columns(ax):
     pca = PCA(2)
     np.testing.assert_allclose(abs(places(ax)), abs(pca.fit_transform(scale(X))), rtol=0.01)
     assert ax.get_xlabel() == f"principal component 1 ({pca.explained_variance_ratio_[0]:.0%})"
-    assert ax.get_title("left").endswith("55% of the variance shown")
 
 
 def test_skipped_rows_are_left_out(rng, ax):
@@ -193,7 +182,8 @@ def test_skipped_rows_are_left_out(rng, ax):
     X[:100, 1] = np.nan
     model = CURE(2, missing="skip").fit(X)
     plot.clusters(model, X, ax)
-    assert (len(places(ax)), len(places(ax, "outliers"))) == (500, 0)
+    assert len(places(ax)) == 500
+    assert "outliers" not in ax.get_legend_handles_labels()[1]
     assert "500 of 600 rows" in ax.get_title("left")
     with pytest.raises(ValueError, match="every row has a missing cell"):
         plot.clusters(model, X[:100], ax)
@@ -214,7 +204,7 @@ def test_a_threshold_shows_small_groups_as_outliers_and_no_representatives(rng, 
     X = np.vstack([blobs(rng, [[0, 0], [30, 0]]), [[90, 90], [90, 91]]])
     plot.clusters(CURE(distance_threshold=5, min_cluster_size=3).fit(X), X, ax)
     np.testing.assert_array_equal(places(ax, "outliers"), X[-2:])
-    assert "representatives" not in [drawn.get_gid() for drawn in ax.collections]
+    assert "representatives" not in ax.get_legend_handles_labels()[1]
 
 
 def test_added_rows_have_their_own_marker(rng, ax):

@@ -17,6 +17,10 @@ def ticks(ax):
     return [int(tick.get_text().replace(",", "")) for tick in ax.get_xticklabels()]
 
 
+def numbers(ax):
+    return [text for text in ax.texts if text.get_bbox_patch()]
+
+
 def test_given_axes_open_no_window(ax):
     before = pyplot.get_fignums()
     plot.dendrogram(cure.linkage([[0], [1]]), ax)
@@ -76,8 +80,8 @@ def test_a_model_has_the_colours_of_its_scatter_plot(rng, ax, sizes, shrink):
     expected = {
         (str(i), tuple(c)) for i, c in zip(model.labels_, rows.get_facecolors(), strict=True)
     }
-    assert {(t.get_text(), t.get_bbox_patch().get_edgecolor()) for t in ax.texts} == expected
-    assert len(ax.texts) == len(sizes)
+    assert {(t.get_text(), t.get_bbox_patch().get_edgecolor()) for t in numbers(ax)} == expected
+    assert len(numbers(ax)) == len(sizes)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +97,7 @@ def test_the_dashed_line_crosses_a_stem_for_each_cluster(rng, ax, options):
 def test_a_small_cluster_is_no_side_branch(rng, ax):
     model = CURE(2, shrink=0.3, min_cluster_size=1, prune_size=0)
     plot.dendrogram(model.fit(unequal_blobs(rng, [4000, 8])), ax)
-    assert sorted(text.get_text() for text in ax.texts) == ["0", "1"]
+    assert sorted(text.get_text() for text in numbers(ax)) == ["0", "1"]
 
 
 @pytest.mark.parametrize("n_rows", [1, 2, 300])
@@ -128,11 +132,11 @@ def test_an_unfitted_model_is_refused(ax):
 
 def test_a_model_saved_without_its_tree_is_refused(ax):
     model = CURE.load(Path(__file__).parents[1] / "model/saved/format-1-minkowski.npz")
-    with pytest.raises(ValueError, match="without its tree"):
+    with pytest.raises(ValueError, match="with no tree"):
         plot.dendrogram(model, ax)
 
 
 def test_many_small_groups_do_not_crowd_out_a_cluster(rng, ax):
     X = unequal_blobs(rng, [500, 400, 300] + [2] * 100)
     plot.dendrogram(CURE(distance_threshold=9, min_cluster_size=10).fit(X), ax)
-    assert sorted(text.get_text() for text in ax.texts) == ["0", "1", "2"]
+    assert sorted(text.get_text() for text in numbers(ax)) == ["0", "1", "2"]
