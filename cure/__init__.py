@@ -12,8 +12,11 @@ if find_spec("cure._core") is None:
         "to use an installed copy, start Python from another folder."
     )
 
+from cure.explain.scattering import representatives
+from cure.explain.stability import stability
 from cure.hierarchy import cut, linkage
 from cure.io.stream import reservoir_sample
+from cure.io.table import Table
 from cure.sample.chernoff import chernoff_sample_size
 
 if TYPE_CHECKING:
@@ -21,9 +24,6 @@ if TYPE_CHECKING:
     import cure.plot as plot
     import cure.reference as reference
     from cure.estimator import CURE
-    from cure.explain.scattering import representatives
-    from cure.explain.stability import stability
-    from cure.io.table import Table
 
 __all__ = [
     "CURE",
@@ -39,18 +39,11 @@ __all__ = [
     "stability",
 ]
 
-# Loaded on first use: scikit-learn alone takes a second to import.
-_LAZY = {
-    "CURE": "cure.estimator",
-    "Table": "cure.io.table",
-    "representatives": "cure.explain.scattering",
-    "stability": "cure.explain.stability",
-}
-
 
 def __getattr__(name: str) -> object:
-    if name in _LAZY:
-        return getattr(import_module(_LAZY[name]), name)
+    """Load the rest on first use: scikit-learn alone takes a second to import."""
+    if name == "CURE":
+        return import_module("cure.estimator").CURE
     if name in __all__:
         return import_module(f"cure.{name}")
     raise AttributeError(f"module 'cure' has no attribute {name!r}")

@@ -23,7 +23,12 @@ class Description(dict[str, NDArray[Any]]):
     """
 
     def __init__(
-        self, model: Model, source: Source, counts: Indices, means: Floats, stability: Any = None
+        self,
+        model: Model,
+        source: Source,
+        counts: Indices,
+        means: Floats,
+        stability: Floats | None = None,
     ) -> None:
         """`counts` starts with that of the label -1."""
         self._model, self._means, self._stability = model, means, stability

@@ -50,6 +50,9 @@ def clusters(
 
     ax = ax or new_axes()
     draw_rows(ax, places, labels, colors)
+    if len(colors) <= len(PALETTE):  # For the legend, since numbers can cover each other.
+        for label, color in enumerate(colors):
+            ax.scatter([], [], color=color, label=f"cluster {label}")
     # Under a threshold, by default, every row is a representative.
     if parameters["distance_threshold"] is None or parameters["shrink"] != "auto":
         points, n_added = view.place(fitted.representatives), fitted.predictor.labeler.n_added

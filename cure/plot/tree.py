@@ -12,7 +12,6 @@ from cure.model.fitted import Model, fitted_model
 from cure.plot.outline import Outline
 from cure.plot.style import GREY, INK, RED, cluster_colors, count, new_axes, write_numbers
 from cure.support.types import Floats
-from cure.tree.labels import measure_sides
 from cure.tree.linkage_matrix import check_linkage_matrix
 
 _USUAL_TIPS = 40
@@ -52,7 +51,7 @@ def dendrogram(Z: Any, ax: Axes | None = None, *, labels: Iterable[object] | Non
 
     ax = ax or new_axes(max(8, outline.n_tips / 7))
     if model:
-        _draw_clusters(ax, outline, model, min_size)
+        _draw_clusters(ax, outline, model)
     else:
         colors = np.tile(to_rgba(INK), (len(outline.x), 1))
         heights = outline.heights
@@ -82,23 +81,24 @@ def _draw_branches(ax: Axes, outline: Outline, colors: Floats, title: str) -> No
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def _draw_clusters(ax: Axes, outline: Outline, model: Model, min_size: int) -> None:
+def _draw_clusters(ax: Axes, outline: Outline, model: Model) -> None:
     """Draw each branch under the cut in its cluster's colour, and write the cluster's number."""
     tree, sample_labels, k = model.summary.linkage, model.summary.labels, model.n_clusters
     threshold = model.parameters["distance_threshold"]
     is_default = threshold is None and model.parameters["shrink"] == "auto"
+    labels, bars = sample_labels[outline.rows], outline.heights[outline.n_tips :]
     if threshold is not None:
-        is_undone, levels = outline.heights > threshold, {f"threshold {threshold:g}": threshold}
+        n_undone, levels = np.sum(bars > threshold), {f"threshold {threshold:g}": threshold}
+    elif is_default:
+        n_undone = np.sum(outline.merges > len(tree) - k)
+        levels = _find_levels(tree[:, 2], {n: n - 1 for n in (k, *model.suggested_n_clusters)})
     else:
         # In the paper's tree, branches of outliers may come off before the last cluster does.
-        smaller_sides = measure_sides(tree, np.ones(len(tree) + 1)).min(axis=0)
-        splits = np.flatnonzero(smaller_sides >= (1 if is_default else min_size))[::-1]
-        is_undone = np.zeros(len(outline.x), bool)
-        is_undone[outline.n_tips :] = outline.merges >= splits[: k - 1].min(initial=len(tree))
-        ks = [k, *model.suggested_n_clusters] if is_default else [k]
-        levels = _find_levels(tree[splits, 2], ks)
+        found, firsts = np.unique(labels[outline.children[::-1]], return_index=True)
+        n_undone = firsts[found >= 0].max(initial=0) // 2 + 1 if k > 1 else 0
+        levels = _find_levels(bars, {k: n_undone}) if n_undone >= k - 1 else {}
+    is_undone = np.arange(len(labels)) >= len(labels) - n_undone
 
-    labels = sample_labels[outline.rows]
     # With more clusters than tips, a tip may hold many, and is then grey.
     labels[outline.sizes > 4 * np.bincount(sample_labels + 1)[labels + 1]] = -1
     palette = np.vstack([cluster_colors(model), to_rgba(GREY)])
@@ -113,19 +113,18 @@ def _draw_clusters(ax: Axes, outline: Outline, model: Model, min_size: int) -> N
     is_top = ~is_undone & (labels >= 0)
     is_top[outline.children[~is_undone[outline.n_tips :]]] = False
     places = np.column_stack([outline.x, outline.heights.clip(ax.get_ylim()[0])])
-    write_numbers(ax, dict(zip(labels[is_top], places[is_top], strict=True)), palette)
+    # Of the branches with one label, the largest comes last and gets the number.
+    tops = sorted(np.flatnonzero(is_top), key=outline.sizes.item)
+    write_numbers(ax, {labels[node]: places[node] for node in tops}, palette)
 
 
-def _find_levels(splits: Floats, ks: list[int]) -> dict[str, float]:
-    """Name a height that cuts the tree into k, for each k that inversions leave one for.
-
-    `splits` are the heights of the merges between clusters, the last first.
-    """
+def _find_levels(heights: Floats, n_undone: dict[int, int]) -> dict[str, float]:
+    """For each k, name a height under so many of the last merges, unless inversions leave none."""
     levels = {}
-    for k in ks:
-        above, below = splits[: k - 1].min(initial=np.inf), splits[k - 1 :].max(initial=0)
-        if k - 1 <= len(splits) and below <= above < np.inf:
-            levels[f"k = {k:,}"] = np.sqrt(above) * np.sqrt(below) or above / 2
+    for k, count_above in n_undone.items():
+        above, below = np.split(heights[::-1], [count_above])
+        if len(above) and (high := above.min()) >= (low := below.max(initial=0)):
+            levels[f"k = {k:,}"] = np.sqrt(high) * np.sqrt(low) or high / 2
     return levels
 
 

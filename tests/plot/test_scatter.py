@@ -151,6 +151,15 @@ print("sklearn" in sys.modules)
     assert output.splitlines() == ["2 clusters, 600 rows", "False"]
 
 
+def test_the_legend_gives_each_cluster_its_colour(rng, ax):
+    X = blobs(rng, [[0, 0], [0, 0], [0, 0], [30, 0]])
+    plot.clusters(CURE(2, shrink=0.3).fit(X), X, ax)
+    legend, colors = ax.get_legend(), layer(ax, "rows").get_facecolors()
+    assert [text.get_text() for text in legend.get_texts()[:2]] == ["cluster 0", "cluster 1"]
+    keys = [key.get_facecolor()[0] for key in legend.legend_handles[:2]]
+    np.testing.assert_array_equal(keys, colors[2:4])
+
+
 @pytest.mark.parametrize("columns", [["c", "a"], (2, 0), [-1, "a"], np.array([2, 0])])
 def test_columns_are_chosen_by_name_or_position(rng, ax, columns):
     frame = pd.DataFrame(rng.normal(size=(2000, 3)) * [1, 2, 5**0.5], columns=list("abc"))

@@ -140,3 +140,9 @@ def test_many_small_groups_do_not_crowd_out_a_cluster(rng, ax):
     X = unequal_blobs(rng, [500, 400, 300] + [2] * 100)
     plot.dendrogram(CURE(distance_threshold=9, min_cluster_size=10).fit(X), ax)
     assert sorted(text.get_text() for text in numbers(ax)) == ["0", "1", "2"]
+
+
+def test_branches_of_outliers_above_the_cut_hide_no_cluster(rng, ax):
+    X = np.vstack([unequal_blobs(rng, [100, 100, 100]), rng.normal(900, 1, (60, 2))])
+    plot.dendrogram(CURE(3, shrink=0.3, prune_size=0, min_cluster_size=80).fit(X), ax)
+    assert sorted(text.get_text() for text in numbers(ax)) == ["0", "1", "2"]
