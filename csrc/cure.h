@@ -138,11 +138,10 @@ typedef struct {
     const double *keys;  /* Edges take turns by key, and then by position. NULL: by position. */
 } cure_edges;
 
-/* Kruskal's algorithm, down to `n_clusters`. It passes over an edge that lies within a cluster or
- * would make one of more than `max_size`. Row i of `merges`, which has room for `n_leaves`, gets
- * (older cluster, younger cluster, edge, size). */
-cure_status cure_join(cure_edges edges, const double *sizes, size_t n_leaves, double max_size,
-                      size_t n_clusters, double *merges, size_t *n_merges, cure_watch *watch);
+/* Kruskal's algorithm. It passes over an edge that lies within a cluster. Row i of `merges`, which
+ * has room for `n_leaves`, gets (older cluster, younger cluster, edge, size). */
+cure_status cure_join(cure_edges edges, const double *sizes, size_t n_leaves, double *merges,
+                      size_t *n_merges, cure_watch *watch);
 
 /* Labels the clusters left by `n_merges` well-formed merges of `n_leaves` leaves, oldest first.
  * `labels` has room for every node, n_leaves + n_merges. */
@@ -268,54 +267,107 @@ cure_status cure_listing_finish(cure_listing *listing, size_t part, size_t n_par
                                 cure_watch *watch);
 void cure_listing_free(cure_listing *listing);
 
-/* The neighbour graph, over which the default fit links clusters and settles their borders */
+/* The neighbour graph of the default fit. Its nodes are points, and later partial clusters. */
+
+/* Each node has edges to the first `n_edges` entries of its list. */
+typedef struct {
+    size_t n_nodes, n_edges;
+    cure_lists lists;
+    float *weights; /* For each edge. Negative if only this end lists it; 0 if it is left out. */
+} cure_neighborhoods;
+
+/* Nodes from `first` up to `end`. Calls on ranges that do not overlap may run concurrently. */
+typedef struct {
+    size_t first, end;
+} cure_range;
+
+/* Sets the listed gaps to CURE's, those of the closest representatives, and sorts the lists anew.
+ * Node i has the representatives from starts[i] up to starts[i + 1]. */
+cure_status cure_measure_lists(cure_lists *lists, cure_space space, const double *representatives,
+                               const int32_t *starts, cure_range range, cure_watch *watch);
+
+/* An edge weighs more if both ends list each other early, if it is short, and if they are heavy.
+ * A length is a distance in units of `spacing`. */
+typedef struct {
+    double p, spacing;
+    const double *masses; /* For each node, from 2^-15 to 2^15. */
+    double half_length;   /* An edge of this length loses half its weight. */
+    double longest;       /* A longer edge is left out. */
+    double one_sided;     /* The factor for an edge that only one end lists. */
+} cure_weighing;
+
+/* Fills the weights, and gives each node the mean length of its edges. */
+cure_status cure_weigh_edges(const cure_neighborhoods *level, const cure_weighing *weighing,
+                             cure_range range, double *mean_lengths, cure_watch *watch);
+
+/* Sums over all edges of a node, inner ones too. Both are positive. */
+typedef struct {
+    double volume; /* Of the weight. */
+    double radii;  /* Of the weight times the ends' mean radius. A radius is radii / volume. */
+} cure_node;
 
 typedef struct cure_graph cure_graph;
 
-/* An edge weighs more if both ends list each other early, if it is short, and if its ends are
- * heavy. No edge joins two groups. */
-typedef struct {
-    size_t n_points, n_neighbors; /* The latter is at most CURE_MAX_LIST. */
-    const int32_t *neighbors;     /* Each point's nearest other points, nearest first. */
-    const double *lengths;        /* To those, in a unit at which an edge loses half its weight. */
-    const double *masses;         /* For each point, from 2^-30 to 2^30. */
-    const int32_t *groups;
-    double one_sided; /* The factor, in (0, 1], for an edge that only one end lists. */
-} cure_neighborhoods;
-
-/* The graph must be freed whatever the status. */
-cure_status cure_graph_build(cure_graph **graph, const cure_neighborhoods *neighborhoods,
+/* Scales the level's weights to a `mean_degree`, and adds them to `nodes`. The graph also gets the
+ * edges of the `finer` one, if that is not NULL, whose node i is part of node parents[i].
+ * The graph must be freed whatever the status. */
+cure_status cure_graph_build(cure_graph **graph, const cure_neighborhoods *level, cure_node *nodes,
+                             double mean_degree, const cure_graph *finer, const int32_t *parents,
                              cure_watch *watch);
 
+/* One merge. Its strength is the cut between the two clusters, over each one's volume in turn, times
+ * the closeness: their mean radius over that on the border. It is low in a valley. A cluster's
+ * conductance is the same for all its borders together, over its own volume. */
 typedef struct {
-    size_t n_parts;
-    const int32_t *parts; /* Each point's starting cluster. Every number is used. */
-    const double *radii;  /* Of each point's neighbourhood, from 2^-100 to 2^100. */
-    bool pools_sides;     /* Compare a border with both sides together, not with the sparser. */
-} cure_linking;
-
-/* One merge. Cuts and volumes are in units of a point's mean degree. */
-typedef struct {
-    double cost;       /* The volumes' product, over cut * closeness^2 * sqrt(the volumes' sum). */
-    double cut;        /* The weight of the edges between the two clusters. */
-    double volumes[2]; /* The weight of all edges of each one's points. */
-    double closeness;  /* The mean radius in the sides over that on the border; low in a valley. */
+    int32_t ends[2]; /* A node of each cluster. */
+    double strength, conductances[2];
 } cure_link;
 
-/* Merges the cheapest pair of clusters for as long as an edge joins any. For each merge, `ends`
- * gets the two points of the heaviest edge between the pair. Both outputs have room for n_parts. */
-cure_status cure_graph_link(const cure_graph *graph, const cure_linking *linking, cure_link *links,
-                            int32_t *ends, size_t *n_links, cure_watch *watch);
+typedef struct {
+    const cure_node *nodes; /* As the graph was built. */
+    cure_node *clusters;    /* Starts as a copy of them. A cluster is kept at its lowest node. */
+    int32_t *parents;       /* Becomes a forest whose roots are those nodes. */
+} cure_linking;
 
-/* The weight of the edges between points of different labels, counted from both ends. */
-double cure_graph_cut(const cure_graph *graph, const int32_t *labels);
-
-/* Lets the points near a border take their neighbours' votes. Labels are below n_clusters.
- * `spare` is for each cluster how much of the points' `sizes` it may lose, and is used up. */
-cure_status cure_graph_smooth(const cure_graph *graph, int32_t *labels, size_t n_clusters,
-                              const int32_t *sizes, double *spare, size_t n_rounds,
-                              cure_watch *watch);
+/* Merges the cheapest pair of clusters in the range, until `n_clusters` are left or no pair is.
+ * A cluster does not offer a pair while its cheapest lies outside the range. `links` has room for
+ * the range. Afterwards the graph only serves as a `finer` one. */
+cure_status cure_graph_link(cure_graph *graph, const cure_linking *linking, cure_range range,
+                            size_t n_clusters, cure_link *links, size_t *n_links,
+                            cure_watch *watch);
 
 void cure_graph_free(cure_graph *graph);
+
+/* Adds to each cluster's `cuts` the weight of its edges to other clusters. If each node has a place
+ * on some axis, it also adds to `steps` each inner edge's weight times its extent, for both ends. */
+cure_status cure_measure_borders(const cure_neighborhoods *level, const int32_t *labels,
+                                 const double *places, double *cuts, double *steps,
+                                 cure_watch *watch);
+
+/* Lets the nodes near a border take their neighbours' votes. Labels are below n_clusters.
+ * `spare` is for each cluster how much of the nodes' `sizes` it may lose, and is used up. */
+cure_status cure_smooth_borders(const cure_neighborhoods *level, int32_t *labels, size_t n_clusters,
+                                const int32_t *sizes, double *spare, size_t n_rounds,
+                                cure_watch *watch);
+
+/* The default fit's tree. These take all n_leaves - 1 merges, each with its larger child first. */
+
+/* Where a node's leaves stand, if all are put in a row with first children on the left. */
+typedef struct {
+    int32_t start, count;
+} cure_span;
+
+void cure_lay_out(const double *merges, size_t n_leaves, cure_span *spans);
+
+/* For each node with few enough leaves to list each other, and else 0: the distance to the nearest
+ * other leaf, and the mean distance between its own. `leaves` is that row of leaves. */
+void cure_measure_isolation(const cure_span *spans, const int32_t *leaves, size_t n_leaves,
+                            const cure_lists *lists, double p, double *outer, double *inner);
+
+/* A merge is a split unless its second child is a twig or it lies within one; `is_split` starts as
+ * the former. Raises each key to that of the split or twig above it, and sets `sides` to twice the
+ * number of that split, plus 1 under its second child; or to -1. */
+void cure_pass_down(const double *merges, size_t n_leaves, bool *is_split, double *keys,
+                    int32_t *sides);
 
 #endif

@@ -169,6 +169,14 @@ class CURE(
         task = self._fitted().predictor.score
         return self._open(X).apply(task, np.empty(0), self._execution())
 
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """Name the columns of `transform`. The features v[0], v[1], ... may be given as v."""
+        names = getattr(self, "feature_names_in_", ())
+        columns = dict.fromkeys(name.rpartition("[")[0] or name for name in names)
+        if input_features is not None and list(input_features) == list(columns):
+            input_features = None
+        return super().get_feature_names_out(input_features)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model, without `labels_`, to one .npz file, atomically."""
         save_model(self._fitted(), path)

@@ -6,16 +6,19 @@
 `fit` runs all but the last, which is `label`. The steps in the middle come in three forms:
 
     a given shrink    tree/paper.py        the paper's own
-    the default       auto/hierarchy.py    its second pass links over the neighbour graph
+    the default       auto/hierarchy.py    level after level, over a neighbour graph
     a threshold       auto/thresholds.py   chains of near rows, or the paper's with a given shrink
 """
 
 import math
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from cure.auto.hierarchy import cluster_by_links
+from cure.auto.first_sample import speaks_for_all, take_first_sample
+from cure.auto.hierarchy import cluster_by_levels
 from cure.auto.outlier_sizes import cluster_as_in_the_paper
 from cure.auto.thresholds import cluster_within
 from cure.io.opening import open_source
@@ -25,16 +28,16 @@ from cure.model.predictor import Predictor
 from cure.model.prototypes import Members
 from cure.model.representatives import choose_representatives
 from cure.sample.blocks import Sample
-from cure.sample.draw import draw_sample, to_sample_rows, to_source_rows
+from cure.sample.draw import draw_sample, find_points, to_points, to_sample_rows, to_source_rows
 from cure.sample.source import Source
 from cure.settings import Settings
 from cure.space.points import Points
 from cure.space.rows import Rows
 from cure.space.statistics import measure_deviations
 from cure.support.execution import Execution
-from cure.support.types import Labels
+from cure.support.types import Floats, Labels
 from cure.tree.clustering import Clustering, TooFewClustersError, merge_rows
-from cure.tree.labels import cluster_means
+from cure.tree.labels import cluster_means, cluster_sizes, set_aside
 
 _VALUES_FOR_DEVIATIONS = 1 << 19  # They are only shown, so a part of a large sample will do.
 
@@ -43,31 +46,61 @@ def fit(source: Source, settings: Settings, execution: Execution) -> Model:
     settings.metric.check_names(source.feature_names)
     source.metric = settings.metric
 
-    # Draw a random sample.
-    sample, points = draw_sample(source, settings, execution)
+    # Draw a random sample. The default stops at a part of it, if more would change nothing.
+    drawn = draw_sample(source, settings, execution)
+    if first := take_first_sample(drawn, settings):
+        with suppress(ValueError):  # The whole sample either mends the fault or reports it.
+            if model := _fit_first_sample(first, drawn, settings, execution):
+                return replace(model, feature_names=source.feature_names)
+    sample, points = find_points(drawn, source, settings, execution)
 
     # Partition it, partly cluster it, eliminate outliers, and cluster the partial clusters.
-    clustering, min_cluster_size = _cluster(sample, points, settings, execution)
+    clustering = _cluster(sample, points, settings, execution)
 
     # Describe the clusters by representatives, which label all rows, sampled or not.
-    labeler, labels = choose_representatives(points, clustering, settings, execution)
+    model = _describe(sample, points, clustering, settings, execution)
+    return replace(model, feature_names=source.feature_names)
+
+
+def _fit_first_sample(
+    first: Sample, drawn: Sample, settings: Settings, execution: Execution
+) -> Model | None:
+    points = to_points(first, settings, execution)
+    if len(points) < max(settings.n_partitions, settings.n_clusters or 1):
+        return None
+    clustering = _cluster(first, points, settings, execution)
+    if not clustering.is_clear:
+        return None
+    model = _describe(first, points, clustering, settings, execution)
+    sizes = cluster_sizes(clustering.labels, points.weights)
+    return model if speaks_for_all(model.predictor.labeler, sizes, drawn, execution) else None
+
+
+def _describe(
+    sample: Sample, points: Points, clustering: Clustering, settings: Settings, execution: Execution
+) -> Model:
+    labeler, labels = choose_representatives(
+        points, clustering, sample.fraction, settings, execution
+    )
+    merges = clustering.merges(labels) if callable(clustering.merges) else clustering.merges
+    linkage = merge_rows(points, merges, is_balanced=settings.shrink is None)
     scorer = None
-    if settings.mark_outliers and clustering.reach is None:
-        scorer = OutlierScorer.fit(points, clustering.without_outliers(labels), execution)
+    if settings.mark_outliers and clustering.threshold is None:
+        scorer = OutlierScorer.fit(points, set_aside(labels, clustering.labels < 0), execution)
         labels[points.of_row[scorer.marks(Rows(sample.rows), execution)]] = -1
 
     return Model(
         predictor=Predictor(labeler, scorer, settings.missing == "skip"),
         parameters=settings.parameters,
-        feature_names=source.feature_names,
+        feature_names=None,
         centers=points.transform.to_rows(cluster_means(points, labels)),
         sample_indices=sample.indices,
-        sample=_summarize(sample, points, clustering, labels),
+        sample=_summarize(sample, points, clustering, labels, linkage),
         typical=Members.of(points, labels, sample.indices),
         suggested_n_clusters=clustering.suggestions,
         shrink=float(clustering.shrink),
         prune_size=clustering.prune_size,
-        min_cluster_size=min_cluster_size,
+        min_cluster_size=_find_minimum(sample, points, clustering, settings),
     )
 
 
@@ -101,9 +134,8 @@ def open_for(model: Model, data: Any, sample_weight: Any = None) -> Source:
 
 def _cluster(
     sample: Sample, points: Points, settings: Settings, execution: Execution
-) -> tuple[Clustering, int]:
-    """Return the clusters, and their minimum size in rows of the whole data."""
-    cluster = cluster_by_links if settings.shrink is None else cluster_as_in_the_paper
+) -> Clustering:
+    cluster = cluster_by_levels if settings.shrink is None else cluster_as_in_the_paper
     if settings.distance_threshold is not None:
         cluster = cluster_within
     given = settings.min_cluster_size
@@ -113,11 +145,18 @@ def _cluster(
         if minimum and minimum * (settings.n_clusters or 1) > sample.total:
             raise TooFewClustersError
         min_size = minimum and to_sample_rows(minimum, sample) * points.per_weight
-        clustering = cluster(points, settings, min_size, execution)
+        return cluster(points, settings, min_size, execution)
     except TooFewClustersError:
         raise ValueError(_explain_too_few_clusters(settings, minimum)) from None
-    in_sample = max(1, math.floor(clustering.min_size / points.per_weight))
-    return clustering, math.ceil(minimum or 0) or to_source_rows(in_sample, sample)
+
+
+def _find_minimum(
+    sample: Sample, points: Points, clustering: Clustering, settings: Settings
+) -> int:
+    """Return the clusters' minimum size, in rows of the whole data."""
+    if settings.min_cluster_size:
+        return math.ceil(settings.min_cluster_size.weigh(sample.total))
+    return to_source_rows(max(1, math.floor(clustering.min_size / points.per_weight)), sample)
 
 
 def _explain_too_few_clusters(settings: Settings, minimum: float | None) -> str:
@@ -131,13 +170,13 @@ def _explain_too_few_clusters(settings: Settings, minimum: float | None) -> str:
 
 
 def _summarize(
-    sample: Sample, points: Points, clustering: Clustering, labels: Labels
+    sample: Sample, points: Points, clustering: Clustering, labels: Labels, linkage: Floats
 ) -> SampleSummary:
     some = slice(None, None, 1 + sample.rows.size // _VALUES_FOR_DEVIATIONS)
     weights = np.ones(len(sample.rows)) if sample.weights is None else sample.weights
     return SampleSummary(
-        linkage=merge_rows(points, clustering.merges),
+        linkage=linkage,
         labels=labels[points.of_row],
-        deviations=measure_deviations(sample.rows[some], weights[some]),
-        phases=clustering.find_phases()[points.of_row],
+        deviations=measure_deviations(sample.rows[some].astype(float), weights[some]),
+        phases=clustering.phases[points.of_row],
     )

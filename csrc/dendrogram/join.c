@@ -13,8 +13,8 @@ static double size_of(int32_t node, const double *sizes, size_t n_leaves, const 
     return (size_t)node < n_leaves ? sizes[node] : merges[4 * ((size_t)node - n_leaves) + 3];
 }
 
-cure_status cure_join(cure_edges edges, const double *sizes, size_t n_leaves, double max_size,
-                      size_t n_clusters, double *merges, size_t *n_merges, cure_watch *watch) {
+cure_status cure_join(cure_edges edges, const double *sizes, size_t n_leaves, double *merges,
+                      size_t *n_merges, cure_watch *watch) {
     int32_t *parents = cure_allocate(2 * n_leaves, sizeof *parents);
     int32_t *newest = cure_allocate(n_leaves, sizeof *newest); /* Each set's top node, by root. */
     cure_item *turns = cure_allocate(edges.keys ? edges.count + 1 : 1, sizeof *turns);
@@ -26,7 +26,7 @@ cure_status cure_join(cure_edges edges, const double *sizes, size_t n_leaves, do
         if (edges.keys) sort_edges(edges, turns, watch);
     }
     for (size_t turn = 0; has_memory && turn < edges.count; turn++) {
-        if (n_leaves - count <= n_clusters || !cure_spend(watch, 16)) break;
+        if (count + 1 == n_leaves || !cure_spend(watch, 16)) break;
         size_t edge = edges.keys ? (size_t)turns[turn].tag : turn;
         int32_t a = cure_sets_find(parents, edges.ends[2 * edge]);
         int32_t b = cure_sets_find(parents, edges.ends[2 * edge + 1]);
@@ -34,7 +34,7 @@ cure_status cure_join(cure_edges edges, const double *sizes, size_t n_leaves, do
         int32_t younger = newest[a] < newest[b] ? newest[b] : newest[a];
         double size =
             size_of(older, sizes, n_leaves, merges) + size_of(younger, sizes, n_leaves, merges);
-        if (a == b || size > max_size) continue;
+        if (a == b) continue;
         double *row = merges + 4 * count;
         row[0] = older, row[1] = younger, row[2] = (double)edge, row[3] = size;
         size_t node = n_leaves + count++;

@@ -1,95 +1,103 @@
-/* From neighbour lists to a weighted graph. */
-#include <float.h>
-#include <math.h>
+/* One level's graph: its own edges, and those that it inherits from the finer level. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "graph/graph.h"
 #include "support/allocation.h"
 #include "support/watch.h"
 
-/* From 1, or 0 if `other` is not among the point's neighbours. */
-static uint8_t rank_of(const cure_neighborhoods *lists, size_t point, int32_t other) {
-    const int32_t *neighbors = lists->neighbors + point * lists->n_neighbors;
-    int32_t rank = 0;
-    for (int32_t i = 0; i < (int32_t)lists->n_neighbors; i++) {
-        rank += neighbors[i] == other ? i + 1 : 0;
-    }
-    return (uint8_t)rank;
-}
-
-/* Fills `ranks_back` with each point's rank in its neighbours' lists, and leaves in `starts` where
- * each point's edges end. A point has edges to its neighbours and to all others that list it. */
-static void count_edges(cure_graph *graph, const cure_neighborhoods *lists, uint8_t *ranks_back,
-                        cure_watch *watch) {
-    size_t n_points = graph->n_points, k = lists->n_neighbors, *starts = graph->starts;
-    for (size_t point = 0; point <= n_points; point++) starts[point] = 0;
-    for (size_t point = 0; point < n_points && cure_spend(watch, 32 * k); point++) {
-        for (size_t i = point * k; i < (point + 1) * k; i++) {
-            size_t other = (size_t)lists->neighbors[i];
-            if (lists->groups[other] != lists->groups[point]) continue;
-            ranks_back[i] = rank_of(lists, other, (int32_t)point);
-            starts[point]++;
-            starts[other] += !ranks_back[i];
+/* Adds each node's number of edges to starts[node + 1]. Returns the sum of all degrees. */
+static double count_edges(cure_graph *graph, const cure_neighborhoods *level, cure_watch *watch) {
+    double total = 0;
+    for (size_t node = 0; node < level->n_nodes && cure_spend(watch, 32); node++) {
+        const float *weights = cure_weights_of(level, node);
+        float own = 0;
+        for (size_t i = 0; i < level->n_edges; i++) {
+            graph->starts[cure_neighbors_of(level, node)[i] + 1] += weights[i] < 0;
+            own += fabsf(weights[i]) * (float)(1 + (weights[i] < 0));
         }
+        graph->starts[node + 1] += level->n_edges;
+        total += own;
     }
-    for (size_t point = 1; point <= n_points; point++) starts[point] += starts[point - 1];
+    return total;
 }
 
-/* Ranks adapt to the local density, so they find thin gaps. Length discounts sparse noise.
- * Each point's edges fill from their end, which leaves `starts` at their beginning. */
-static void weigh_edges(cure_graph *graph, const cure_neighborhoods *lists,
-                        const uint8_t *ranks_back, cure_watch *watch) {
-    size_t k = lists->n_neighbors, *starts = graph->starts;
-    double by_rank[CURE_MAX_LIST + 1];
-    for (size_t rank = 1; rank <= k; rank++) by_rank[rank] = 1 / sqrt(sqrt((double)rank));
-    by_rank[0] = lists->one_sided * by_rank[k];
-    for (size_t point = 0; point < graph->n_points && cure_spend(watch, 32 * k); point++) {
-        for (size_t rank = 1, i = point * k; rank <= k; rank++, i++) {
-            int32_t other = lists->neighbors[i];
-            if (lists->groups[other] != lists->groups[point]) continue;
-            double exact = by_rank[rank] * by_rank[ranks_back[i]] *
-                           (lists->masses[point] * lists->masses[other]) /
-                           (1 + lists->lengths[i] * lists->lengths[i]);
-            float weight = exact > FLT_MIN ? (float)exact : FLT_MIN;
-            graph->edges[--starts[point]] = (cure_edge){other, weight};
-            if (!ranks_back[i]) graph->edges[--starts[other]] = (cure_edge){(int32_t)point, weight};
+static void append(cure_graph *graph, size_t node, cure_edge edge) {
+    graph->edges[graph->starts[node] + (size_t)graph->counts[node]++] = edge;
+}
+
+static void add_listed_edges(cure_graph *graph, const cure_neighborhoods *level,
+                             const cure_node *nodes, double scale, cure_watch *watch) {
+    for (size_t node = 0; node < level->n_nodes && cure_spend(watch, 128); node++) {
+        float *weights = cure_weights_of(level, node);
+        double radius = nodes[node].radii / nodes[node].volume;
+        for (size_t i = 0; i < level->n_edges && weights[i] != 0; i++) {
+            int32_t other = cure_neighbors_of(level, node)[i];
+            weights[i] = (float)(weights[i] * scale);
+            float weight = fabsf(weights[i]);
+            float radii = (float)(weight * (radius + nodes[other].radii / nodes[other].volume) / 2);
+            append(graph, node, (cure_edge){other, weight, radii});
+            if (weights[i] > 0) continue;
+            append(graph, (size_t)other, (cure_edge){(int32_t)node, weight, radii});
         }
     }
 }
 
-static void sum_degrees(cure_graph *graph, cure_watch *watch) {
-    for (size_t point = 0; point < graph->n_points && cure_spend(watch, 32); point++) {
-        double degree = 0;
-        CURE_FOR_EDGES(edge, graph, point) degree += edge->weight;
-        graph->degrees[point] = degree;
-        graph->mean_degree += degree / (double)graph->n_points;
+static void add_to_nodes(const cure_graph *graph, cure_node *nodes, cure_watch *watch) {
+    for (size_t node = 0; node < graph->n_nodes && cure_spend(watch, 32); node++) {
+        const cure_edge *edges = graph->edges + graph->starts[node];
+        cure_node sums = nodes[node];
+        for (int32_t i = 0; i < graph->counts[node]; i++) {
+            sums.volume += edges[i].weight;
+            sums.radii += edges[i].radii;
+        }
+        nodes[node] = sums;
     }
 }
 
-cure_status cure_graph_build(cure_graph **graph, const cure_neighborhoods *lists,
+static void inherit_edges(cure_graph *graph, const cure_graph *finer, const int32_t *parents,
+                          cure_watch *watch) {
+    for (size_t node = 0; node < finer->n_nodes && cure_spend(watch, 32); node++) {
+        for (size_t i = 0; i < (size_t)finer->counts[node]; i++) {
+            cure_edge edge = finer->edges[finer->starts[node] + i];
+            edge.to = parents[edge.to];
+            if (edge.to != parents[node]) append(graph, (size_t)parents[node], edge);
+        }
+    }
+}
+
+cure_status cure_graph_build(cure_graph **result, const cure_neighborhoods *level, cure_node *nodes,
+                             double mean_degree, const cure_graph *finer, const int32_t *parents,
                              cure_watch *watch) {
-    size_t n_points = lists->n_points, k = lists->n_neighbors;
-    *graph = malloc(sizeof **graph);
-    if (!*graph) return CURE_NO_MEMORY;
-    **graph = (cure_graph){.n_points = n_points,
-                           .starts = cure_allocate(n_points + 1, sizeof(size_t)),
-                           .edges = cure_allocate(n_points, 2 * k * sizeof(cure_edge)),
-                           .degrees = cure_allocate(n_points, sizeof(double))};
-    uint8_t *ranks_back = cure_allocate(n_points, k);
-    bool has_memory = (*graph)->starts && (*graph)->edges && (*graph)->degrees && ranks_back;
-    if (has_memory) { /* After an interruption, the later steps visit no point. */
-        count_edges(*graph, lists, ranks_back, watch);
-        weigh_edges(*graph, lists, ranks_back, watch);
-        sum_degrees(*graph, watch);
+    size_t n_nodes = level->n_nodes;
+    cure_graph *graph = *result = malloc(sizeof *graph);
+    if (!graph) return CURE_NO_MEMORY;
+    *graph = (cure_graph){.n_nodes = n_nodes,
+                          .starts = cure_allocate(n_nodes + 1, sizeof(size_t)),
+                          .counts = cure_allocate(n_nodes, sizeof(int32_t))};
+    if (!graph->starts || !graph->counts) return CURE_NO_MEMORY;
+    memset(graph->starts, 0, (n_nodes + 1) * sizeof(size_t));
+    memset(graph->counts, 0, n_nodes * sizeof(int32_t));
+
+    double total = count_edges(graph, level, watch);
+    for (size_t node = 0; finer && node < finer->n_nodes; node++) {
+        graph->starts[parents[node] + 1] += (size_t)finer->counts[node];
     }
-    cure_release(ranks_back);
-    return has_memory ? cure_watch_status(watch) : CURE_NO_MEMORY;
+    for (size_t node = 0; node < n_nodes; node++) graph->starts[node + 1] += graph->starts[node];
+    graph->edges = cure_allocate(graph->starts[n_nodes] + 1, sizeof(cure_edge));
+    if (!graph->edges) return CURE_NO_MEMORY;
+
+    /* After an interruption, these steps visit no node. */
+    add_listed_edges(graph, level, nodes, total ? mean_degree * (double)n_nodes / total : 0, watch);
+    add_to_nodes(graph, nodes, watch);
+    if (finer) inherit_edges(graph, finer, parents, watch);
+    return cure_watch_status(watch);
 }
 
 void cure_graph_free(cure_graph *graph) {
     if (!graph) return;
     cure_release(graph->starts);
+    cure_release(graph->counts);
     cure_release(graph->edges);
-    cure_release(graph->degrees);
     free(graph);
 }

@@ -1,25 +1,31 @@
-/* An undirected graph. Every edge is listed at both ends, with the same positive weight. */
+/* An undirected graph. Every edge is listed at both ends, and two nodes may have several. */
 #ifndef CURE_GRAPH_H
 #define CURE_GRAPH_H
+
+#include <math.h>
 
 #include "cure.h"
 
 typedef struct {
     int32_t to;
-    float weight;
+    float weight, radii; /* As for a cure_node. */
 } cure_edge;
 
 struct cure_graph {
-    size_t n_points;
-    size_t *starts; /* Point i has edges[starts[i]] up to edges[starts[i + 1]]. */
+    size_t n_nodes;
+    size_t *starts;  /* Node i has room from edges[starts[i]] up to edges[starts[i + 1]], */
+    int32_t *counts; /* of which it uses the first counts[i]. */
     cure_edge *edges;
-    double *degrees; /* The weight of each point's edges. */
-    double mean_degree;
 };
 
-#define CURE_FOR_EDGES(edge, graph, point)                                                         \
-    for (const cure_edge *edge = (graph)->edges + (graph)->starts[point],                          \
-                         *edge##_end = (graph)->edges + (graph)->starts[(point) + 1];              \
-         edge < edge##_end; edge++)
+static inline const int32_t *cure_neighbors_of(const cure_neighborhoods *level, size_t node) {
+    return level->lists.neighbors + node * level->lists.length;
+}
+
+static inline float *cure_weights_of(const cure_neighborhoods *level, size_t node) {
+    return level->weights + node * level->n_edges;
+}
+
+static inline double cure_distance_of(double gap, double p) { return p == 2 ? sqrt(gap) : gap; }
 
 #endif

@@ -1,93 +1,139 @@
-"""Settling the borders of a cut.
+"""The borders of a cut: settling them, and judging whether they are real.
 
 Links follow the accidents of the sample. A short random walk wears those away. Where clusters
-overlap, a border from their means and spreads is nearer the truth still, but it ruins any other
-shape, so it is kept only if it cuts little more of the graph.
+overlap, borders from their means are nearer the truth still, but they ruin any other shape, so they
+are kept only if they cut little more of the graph.
 """
 
 import math
-from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from cure import _core
 from cure.auto import constants
-from cure.auto.gaussians import move_to_likeliest_gaussian
-from cure.auto.graph import NeighborGraph
+from cure.auto.graph import PointGraph, split_nodes
+from cure.auto.splits import Splits
 from cure.space.neighbors import find_nearest
-from cure.support.types import Floats, Labels
-from cure.tree.labels import cluster_means, cluster_sizes
+from cure.space.partitioned import list_near_neighbors
+from cure.support.types import Floats, Labels, Mask
+from cure.tree.labels import cluster_sizes, set_aside
 
-_MOST_ROUNDS = 10
-_SETTLED_SHARE = 0.001  # Of the points, moving in one round.
+_MOST_ROUNDS = 30
+_SETTLED = 0.002  # The fraction of the points that move in a round.
+_HOPELESS = 1.3  # Times the tolerated cut, after one round.
+_MOST_POINTS_FOR_MEANS = 20_000
+_VALUES_AT_ONCE = 1 << 16
 
 
 class Borders(NamedTuple):
     labels: Labels
     means: Floats | None = None  # If the labels are exactly those of the nearest of these.
+    cut: float = math.inf
 
 
-def settle_borders(graph: NeighborGraph, labels: Labels, min_size: float) -> Borders:
-    """No cluster loses over half of its weight or falls below `min_size`."""
-    weights, n_clusters = graph.points.weights, int(labels.max()) + 1
-    sizes = cluster_sizes(labels, weights)
-    least_sizes = np.maximum(sizes / 2, np.minimum(sizes, min_size))
-    labels = graph.core.smooth(labels, weights, sizes - least_sizes, constants.SMOOTHING_ROUNDS)
-    accepted = Borders(labels)
-    tolerance = max(
-        graph.profile.tolerated_cut, constants.TOLERATED_PER_DIMENSION * graph.dimension
+def settle_borders(
+    splits: Splits, graph: PointGraph, n_clusters: int, is_outlier: Mask, min_size: float
+) -> Borders:
+    """No cluster falls below `min_size`. Outliers take no part in the means."""
+    labels = _smooth(graph, splits.cut(n_clusters), min_size)
+    tolerance = constants.TOLERATED_CUT_IN_MANY
+    if graph.has_few_dimensions:
+        tolerance = constants.TOLERATED_CUT
+    own_cut = _measure_cut(graph, labels)
+    own = Borders(labels, None, own_cut)
+    if not own_cut:
+        return own
+
+    def try_means(start: Labels, n_rounds: int) -> Borders:
+        return _run_lloyd(graph, set_aside(start, is_outlier), n_rounds, min_size)
+
+    if try_means(labels, 1).cut > _HOPELESS * tolerance * own_cut:
+        return own
+    best = try_means(labels, _MOST_ROUNDS)
+    if best.cut < own_cut and not graph.has_few_dimensions:
+        # Noise has misled the graph, whose cut may be a poor start too. Equal runs are another.
+        equal_runs = splits.positions.astype(np.int64) * n_clusters // len(labels)
+        other = try_means(equal_runs.astype(np.int32), _MOST_ROUNDS)
+        best = min(best, other, key=lambda borders: borders.cut)
+    return best if best.cut <= tolerance * own_cut else own
+
+
+def measure_thinness(splits: Splits, graph: PointGraph, n_clusters: int, n_known: int) -> float:
+    """Say by how many deviations the thinnest border is thinner than chance would make it.
+
+    Data with one mode cannot be cut anywhere much more cheaply than by a plane through the middle.
+    So each cluster's border is compared with such planes through it and through its nearest one.
+    The clusters that the tree has at `n_known` already are left out.
+    """
+    labels = _smooth(graph, splits.cut(n_clusters), 1)
+    is_outlier = splits.find_members(splits.list_shed_twigs(n_clusters))
+    means = _core.cluster_means(
+        graph.coordinates, graph.points.weights, set_aside(labels, is_outlier)
     )
-    highest_cut = tolerance * _measure_cut(graph, labels)
-    if not highest_cut:
-        return accepted
-    is_spatial = not graph.profile.has_many_columns
-    for iterate in (_iterate_lloyd, _iterate_gaussians):
-        earlier = accepted.labels
-        for trial in islice(iterate(graph, earlier), _MOST_ROUNDS):
-            if (
-                cluster_sizes(trial.labels, weights, n_clusters)
-                < (least_sizes if is_spatial else min_size)
-            ).any():
-                break
-            # The graph has no edge across a wide gap, so it cannot object to a move across one.
-            if not _keeps_groups(graph.groups, labels, trial.labels):
-                break
-            cut = _measure_cut(graph, trial.labels)
-            if cut <= highest_cut:
-                accepted = trial
-            is_hopeless = cut > tolerance * highest_cut
-            if is_hopeless or np.mean(trial.labels != earlier) <= _SETTLED_SHARE:
-                break
-            earlier = trial.labels
-    return accepted
+    nearest = list_near_neighbors(means, 1, graph.p).neighbors[:, 0]
+    places = _project(graph, labels, means, means[nearest] - means) * ~is_outlier
+    cuts, steps = graph.edges.measure_borders(labels, places)
+    # An edge crosses a plane as often as its extent is a part of the cluster's. That is four times
+    # the mean distance from the middle, and `steps` has counted each edge at both ends.
+    volumes = splits.links.volumes
+    totals, extents = np.bincount(labels, volumes), np.bincount(labels, volumes * abs(places))
+    planes = totals * np.divide(steps, extents, out=np.ones(n_clusters), where=extents > 0) / 8
+    by_chance = np.minimum(planes, planes[nearest])
+    known = np.zeros(n_clusters, np.int32)
+    known[splits.cut(n_clusters)] = splits.cut(n_known)
+    is_new = np.bincount(known)[known] > 1
+    return float(np.max((np.sqrt(by_chance) - np.sqrt(cuts))[is_new]))
 
 
-def _measure_cut(graph: NeighborGraph, labels: Labels) -> float:
+def _project(graph: PointGraph, labels: Labels, origins: Floats, axes: Floats) -> Floats:
+    """Return each point's place on the axis of its cluster."""
+    axes = axes / abs(axes).max(axis=1, keepdims=True).clip(np.finfo(float).tiny)
+
+    def project(nodes: range) -> Floats:
+        own = labels[nodes.start : nodes.stop]
+        offsets = graph.coordinates[nodes.start : nodes.stop] - origins.take(own, axis=0)
+        places: Floats = np.einsum("ij,ij->i", offsets, axes.take(own, axis=0))
+        return places
+
+    ranges = split_nodes(len(labels), 1 + graph.coordinates.size // _VALUES_AT_ONCE)
+    return np.concatenate(graph.execution.map(project, ranges))
+
+
+def _smooth(graph: PointGraph, labels: Labels, min_size: float) -> Labels:
+    """No cluster loses over half of its weight or falls below `min_size`."""
+    sizes = cluster_sizes(labels, graph.points.weights)
+    spare = sizes - np.maximum(sizes / 2, np.minimum(sizes, min_size))
+    return graph.edges.smooth(labels, graph.points.weights, spare, constants.SMOOTHING_ROUNDS)
+
+
+def _measure_cut(graph: PointGraph, labels: Labels) -> float:
     """Return the cut relative to that of random labels, so that lopsided sizes gain nothing."""
     sizes = cluster_sizes(labels, graph.points.weights)
-    chance = math.fsum((sizes * (sizes.sum() - sizes)).tolist())
-    return chance and graph.core.cut(labels) / chance
+    chance = math.fsum((sizes * (sizes.sum() - sizes)).tolist()) * len(labels) / sizes.sum() ** 2
+    return chance and math.fsum(graph.edges.measure_borders(labels)[0].tolist()) / chance
 
 
-def _keeps_groups(groups: Labels, before: Labels, after: Labels) -> bool:
-    """Say whether each point's new cluster already had a part of its group."""
-    had_part = np.zeros((groups.max() + 1, before.max() + 1), bool)
-    had_part[groups, before] = True
-    return bool(had_part[groups, after].all())
-
-
-def _iterate_lloyd(graph: NeighborGraph, labels: Labels) -> Iterator[Borders]:
-    """Lloyd's algorithm, as in k-means: move each point to the nearest mean."""
-    points = graph.points
-    while True:
-        means = cluster_means(points, labels)
-        labels, _ = find_nearest(means, points.coordinates, points.transform.p, graph.execution)
-        yield Borders(labels, means)
-
-
-def _iterate_gaussians(graph: NeighborGraph, labels: Labels) -> Iterator[Borders]:
-    if graph.points.coordinates.shape[1] > constants.MOST_GAUSSIAN_FEATURES:
-        return
-    while (moved := move_to_likeliest_gaussian(graph, labels)) is not labels:
-        yield Borders(labels := moved)
+def _run_lloyd(graph: PointGraph, labels: Labels, n_rounds: int, min_size: float) -> Borders:
+    """Lloyd's algorithm, as in k-means, moves each point to the nearest mean. -1 stays out."""
+    points, n_clusters = graph.points, int(labels.max()) + 1
+    means = _core.cluster_means(points.coordinates, points.weights, labels)
+    some = np.flatnonzero(labels >= 0)
+    some = some[:: 1 + len(some) // max(_MOST_POINTS_FOR_MEANS, 50 * n_clusters)]
+    coordinates, weights, before = points.coordinates, points.weights[some], labels[some]
+    if n_rounds > 1 and len(some) < len(points):
+        coordinates = coordinates[some]
+    for _ in range(n_rounds - 1):
+        after = find_nearest(means, coordinates, graph.p, graph.execution)[0]
+        if not np.bincount(after, minlength=n_clusters).all():
+            break
+        means = _core.cluster_means(coordinates, weights, after)
+        if np.mean(after != before) <= _SETTLED:
+            break
+        before = after
+    labels = find_nearest(means, points.coordinates, graph.p, graph.execution)[0]
+    if cluster_sizes(labels, points.weights, n_clusters).min() < min_size:
+        return Borders(labels)
+    # In few dimensions the graph's own border dodges single edges, so this one may do so too.
+    judged = _smooth(graph, labels, min_size) if graph.has_few_dimensions else labels
+    return Borders(labels, means, _measure_cut(graph, judged))

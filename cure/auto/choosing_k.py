@@ -1,67 +1,101 @@
 """Choosing k: the level of the tree whose clusters are the most persistent.
 
 A cluster is persistent if it is much harder to split than it was to split off. Any data can be cut
-somewhere, so the margin must be more than chance gives.
+somewhere, so the clusters must also show more evidence than chance would.
 """
 
 import numpy as np
 
 from cure.auto import constants
-from cure.auto.graph import NeighborGraph
-from cure.auto.linking import Tree
-from cure.auto.wide_gaps import count_clumps
-from cure.support.types import Floats, Indices
+from cure.auto.borders import measure_thinness
+from cure.auto.graph import PointGraph
+from cure.auto.splits import Splits
+from cure.support.types import Floats
 
 _MOST_SUGGESTIONS = 4
-_LEAST_RUNNER_UP = 0.5  # Of the best score.
+_LEAST_RATIO = 1.2  # Between two suggested values of k.
+_LEAST_PROMINENCE = 0.02  # Of a peak, as a fraction of the best score.
+_LEAST_RUNNER_UP = 1 / 3  # Of the best score.
 
 
-def suggest_n_clusters(tree: Tree, graph: NeighborGraph, most: int) -> tuple[int, ...]:
-    """Return the few best values of k up to `most`, the best first."""
-    n_points, merges = len(tree.weights), tree.merges
-    children, shares = merges[:, :2].T.astype(np.intp), merges[:, 3] / merges[-1, 3]
-    merits = shares * np.sqrt(_measure_persistence(tree, graph, children, shares * n_points))
+def suggest_n_clusters(splits: Splits, graph: PointGraph) -> tuple[int, ...]:
+    """Return the few best values of k, the best first."""
+    rows = splits.rows[splits.splits]
+    fractions = rows * (graph.points.unit / graph.points.weights.sum())
+    persistence = _measure_persistence(splits, graph, fractions)
+    # Cap it, so that a parent cannot hide its children.
+    persistence = persistence.clip(0, constants.MOST_PERSISTENCE) / constants.MOST_PERSISTENCE
+    # A cluster counts by the pairs of rows that it separates. Tiny ones may be repeated readings.
+    separated = fractions * (1 - fractions) * (1 - 1 / rows.clip(1))
+    scores = _add_up(splits, separated * np.sqrt(persistence))
+    if not (peaks := _find_peaks(scores)):
+        return (1,)
+    good = [k for k in peaks if scores[k - 1] >= _LEAST_RUNNER_UP * scores.max()]
+    good[1:1] = [k for k in splits.numbers_of_far_groups.tolist() if _LEAST_RATIO * k < peaks[0]][-1:]
 
-    def add_up(values: Floats) -> Floats:
-        """Sum a value of each merge's cluster over the clusters at each k, from 1."""
-        of_nodes = np.append(np.zeros(n_points), values)
-        changes = of_nodes[children].sum(axis=0) - values
-        return np.append(0, np.cumsum(changes[::-1][: most - 1]))
-
-    # Large clusters count a little less, or two halves of the data would beat the classes in them.
-    scores = add_up(merits * (1 - graph.profile.size_discount * shares))
-    # A wide gap needs no other evidence, and is never left inside a cluster.
-    groups = graph.groups[tree.ends.take(tree.order[::-1][: most - 1], axis=0)]
-    fewest = int(np.flatnonzero(groups[:, 0] != groups[:, 1]).max(initial=-1)) + 2
-    has_clusters = add_up(merits).max() > graph.profile.least_persistence
-    best = fewest + int(scores[fewest - 1 :].argmax()) * has_clusters
-    suggestions = [int(best), *_find_good(scores)]
-    # Very many tiny groups may be the clusters, or only repeated readings of their rows.
-    if (n_clumps := count_clumps(graph.lengths)) and fewest < n_clumps <= most:
-        suggestions.insert(1 if has_clusters else 0, n_clumps)
-    return tuple(dict.fromkeys(suggestions))[:_MOST_SUGGESTIONS]
+    # Clusters that are all very persistent need no other evidence. Finer ones need a thin border.
+    evidence = _add_up(splits, fractions * persistence)[: peaks[0]]
+    mean = _add_up(splits, persistence)[: peaks[0]] / np.arange(1, peaks[0] + 1)
+    n_sure = 1 + int(np.flatnonzero(np.minimum(evidence, mean) > constants.SURE_PERSISTENCE).max(initial=0))
+    shortfall = constants.LEAST_EVIDENCE * (1 - evidence[-1])
+    finer = (measure_thinness(splits, graph, k, n_sure) for k in peaks[:3] if k > n_sure)
+    if n_sure == peaks[0] or any(thinness > shortfall for thinness in finer):
+        return tuple(dict.fromkeys(good))[:_MOST_SUGGESTIONS]
+    return tuple(dict.fromkeys([n_sure, *good]))[:_MOST_SUGGESTIONS]
 
 
-def _measure_persistence(
-    tree: Tree, graph: NeighborGraph, children: Indices, sizes: Floats
-) -> Floats:
-    """Return it for the cluster that each merge makes, as the logarithm of a ratio of costs."""
-    cuts, first_volumes, second_volumes, closeness = tree.borders.take(tree.order, axis=0).T
-    normalized_cuts = (cuts + graph.profile.least_cut) * (1 / first_volumes + 1 / second_volumes)
-    # Rounding hides the last digits, in which one CPU's logarithm may differ from another's.
-    to_split = np.log(normalized_cuts * closeness).round(6)
-    to_split_off = np.full(len(tree.weights) + len(cuts), np.inf)
-    to_split_off[children] = to_split
+def _measure_persistence(splits: Splits, graph: PointGraph, fractions: Floats) -> Floats:
+    """Return it for both branches of each split, as the logarithm of a ratio of strengths."""
+    own, links = splits.splits, splits.links
+    strengths = _log(links.strengths[own])
+    # A branch with no split in it is judged by its own last merge, and a single point by 1.
+    last_merges = splits.branches[own] - len(graph.points)
+    to_split = np.zeros(2 * len(splits.keys) + 1)  # The last place is for the root.
+    to_split[:-1].reshape(-1, 2)[own] = _log(links.strengths[last_merges.clip(0)]) * (last_merges >= 0)
+    to_split[splits.sides[own]] = strengths
+    first, second = splits.positions[links.ends[own]].T
+    conductances = links.conductances[own]
+    conductances = np.where((first > second)[:, None], conductances[:, ::-1], conductances)
+    # A cluster has borders with others besides its sibling.
+    to_split_off = (2 * strengths[:, None] + _log(conductances)) / 3
     # Even in uniform data, a half is harder to split than the whole, more so in few dimensions.
-    by_chance = 1 / graph.dimension + constants.CHANCE_PERSISTENCE / np.sqrt(sizes)
-    margins: Floats = to_split - to_split_off[len(tree.weights) :] - by_chance
-    return margins.clip(0, constants.MOST_PERSISTENCE)
+    by_chance = constants.CHANCE_PERSISTENCE / graph.dimension
+    by_size = constants.CHANCE_POINTS / (fractions * len(graph.points))
+    by_graph = to_split[:-1].reshape(-1, 2)[own] - to_split_off - by_chance - by_size
+
+    # A group that is smaller than a list has edges to others, however far those are.
+    isolation = splits.isolation[own].clip(1, constants.WIDE**2)
+    n_others = (splits.rows[own] - 1).clip(1)
+    by_distance = _log(isolation) + _log(fractions) / graph.dimension / n_others
+    persistence: Floats = by_graph.clip(0) + constants.ISOLATION_WEIGHT * by_distance.clip(0)
+    return persistence
 
 
-def _find_good(scores: Floats) -> list[int]:
-    """Return the best few k, preferring peaks: the values beside the best are much like it."""
-    good = np.flatnonzero(scores > _LEAST_RUNNER_UP * scores.max())
-    is_peak = (np.diff(scores, prepend=0) > 0) & (np.diff(scores, append=0) <= 0)
-    chosen = good[np.lexsort([-scores[good], ~is_peak[good]])[:_MOST_SUGGESTIONS]]
-    good_ks: list[int] = (1 + chosen[np.argsort(-scores[chosen], kind="stable")]).tolist()
-    return good_ks
+def _log(values: Floats) -> Floats:
+    """Rounding hides the last digits, in which one CPU's logarithm may differ from another's."""
+    return np.log(values).round(6)
+
+
+def _add_up(splits: Splits, values: Floats) -> Floats:
+    """Sum a value of each branch of each split over the clusters at each k, from 1."""
+    of_sides = np.zeros(2 * len(splits.keys) + 1)
+    of_sides[:-1].reshape(-1, 2)[splits.splits] = values
+    changes = values[:, 0] + values[:, 1] - of_sides[splits.sides[splits.splits]]
+    return np.append(0, changes.cumsum())
+
+
+def _find_peaks(scores: Floats) -> tuple[int, ...]:
+    """Return the best k, and then those that rise most above the dip between them and better ones."""
+    peaks: list[int] = []
+    dips = np.zeros(len(scores))
+    ks = np.arange(1, len(scores) + 1)
+    while len(peaks) < _MOST_SUGGESTIONS:
+        prominences = scores - dips
+        best = int(prominences.argmax())
+        if prominences[best] <= _LEAST_PROMINENCE * scores.max():
+            break
+        peaks.append(best + 1)
+        lowest_before = np.minimum.accumulate(scores[best::-1])[:0:-1]
+        dips = np.maximum(dips, np.append(lowest_before, np.minimum.accumulate(scores[best:])))
+        dips[(ks <= _LEAST_RATIO * ks[best]) & (ks[best] <= _LEAST_RATIO * ks)] = np.inf
+    return tuple(peaks)

@@ -1,4 +1,4 @@
-"""The neighbour graph of the sample."""
+"""The neighbour graph: each node has weighted edges to its nearest others."""
 
 import math
 from functools import cached_property
@@ -7,61 +7,113 @@ import numpy as np
 
 from cure import _core
 from cure.auto import constants
-from cure.auto.wide_gaps import split_at_wide_gaps
+from cure.auto.rounding import spread_over_intervals
 from cure.space.gaps import distance_of
-from cure.space.neighbors import list_neighbors
+from cure.space.partitioned import list_near_neighbors
 from cure.space.points import Points
+from cure.space.searches import NeighborLists
 from cure.support.execution import Execution
 from cure.support.types import Floats, Labels
 
-_RADIUS_RANGE = 2.0**100  # Around the spacing. It keeps the core's costs within float64.
+_MOST_FOR_A_MEDIAN = 10_000
+_LEAST_VOLUME = 0.001  # In rows. A point whose edges all wait needs some volume to compare.
+_RADIUS_RANGE = 2.0**30  # Around 1. It keeps the core's sums within float32.
 
 
-class NeighborGraph:
-    """Each of at least two points has edges to its nearest others, but none across a wide gap."""
+class Level:
+    """The edges of at least two nodes. `longest` is a distance beyond which an edge waits."""
 
-    def __init__(self, points: Points, execution: Execution) -> None:
-        self.points, self.execution = points, execution
-        p = points.transform.p
-        self.profile = constants.profile_for(points.coordinates.shape[1])
-        most = max(constants.FEWEST_NEIGHBORS, len(points) // constants.POINTS_PER_NEIGHBOR)
-        length = min(self.profile.n_neighbors, most, max(2, len(points) // 5))
-        lists = list_neighbors(points.coordinates, length, p, execution)
-        distances = distance_of(lists.gaps, p)
-        self.groups = split_at_wide_gaps(points, distances, execution)
-        if _share_unlisted(lists.neighbors) > constants.MOST_UNLISTED:
-            # In many dimensions, a loose cluster's points lie nearer to a tight cluster than to
-            # each other. With its radius as one more coordinate, each point finds its own kind.
-            lifted = np.column_stack([points.coordinates, distances[:, -1]])
-            lists = list_neighbors(lifted, length, p, execution)
-            distances = distance_of(lists.gaps, p)
-        self.neighbors, self.gaps = lists.neighbors, lists.gaps
-        self.spacing = float(np.median(distances[:, -1]))  # A usual neighbourhood's radius.
-        self.lengths: Floats = distances / self.spacing
-        # A point that stands for more rows has heavier edges, and is in a denser place.
-        self._masses = np.sqrt(points.weights / points.weights.mean())
-        self.core = _core.Graph(
-            self.neighbors,
-            self.lengths / constants.HALF_WEIGHT_LENGTH,
-            self._masses,
-            self.groups,
-            constants.ONE_SIDED,
+    def __init__(
+        self,
+        lists: NeighborLists,
+        sizes: Labels,
+        p: float,
+        execution: Execution,
+        longest: float = math.inf,
+    ) -> None:
+        n_nodes = len(sizes)
+        # Fewer than four edges would shatter a cluster, unless the clusters are smaller still.
+        n_edges = min(max(4, n_nodes // constants.NODES_PER_NEIGHBOR), max(2, n_nodes // 5))
+        self.edges = _core.Neighborhoods(lists, n_edges)
+        last_gaps = lists.gaps[:, self.edges.weights.shape[1] - 1]
+        spacing = max(distance_of(_median(last_gaps), p), np.finfo(float).tiny)
+        # A node that stands for more rows has heavier edges, and is in a denser place.
+        masses, lengths = np.sqrt(sizes / sizes.mean()), np.empty(n_nodes)
+        longest = min(constants.WIDE, longest / spacing)
+        shape = constants.HALF_WEIGHT_LENGTH, longest, constants.ONE_SIDED
+        execution.map(
+            lambda nodes: self.edges.weigh(nodes, lengths, p, spacing, masses, *shape),
+            split_nodes(n_nodes, execution.count_shares(4 * n_nodes)),
         )
+        self.radii = lengths.clip(1 / _RADIUS_RANGE, _RADIUS_RANGE) / masses
+
+
+class PointGraph:
+    """The first level, whose nodes are at least two points."""
+
+    def __init__(self, points: Points, longest: float, execution: Execution) -> None:
+        self.points, self.execution, self.p = points, execution, points.transform.p
+        self.coordinates = points.coordinates  # With rounded values spread out.
+        self.lists = self._list(self.coordinates)
+        spread = spread_over_intervals(self.coordinates, self.lists.neighbors[:, 0], self.step)
+        if spread is not None:
+            self.coordinates, self.lists = spread, self._list(spread)
+        self.dimension = self._estimate_dimension()
+        if not self.has_few_dimensions:
+            self._separate_loose_points()
+        level = Level(self.lists, points.weights, self.p, execution, longest)
+        self.edges, self.radii = level.edges, level.radii
+
+    @property
+    def step(self) -> float:
+        """The usual distance from a point to its nearest."""
+        return distance_of(_median(self.lists.gaps[:, 0]), self.p)
+
+    @property
+    def has_few_dimensions(self) -> bool:
+        return self.dimension <= constants.FEW_DIMENSIONS
 
     @cached_property
-    def radii(self) -> Floats:
-        """How sparse each point's surroundings are, as a length in units of the spacing."""
-        radii: Floats = self.lengths[:, : constants.RADIUS_NEIGHBORS].mean(axis=1) / self._masses
-        return radii.clip(1 / _RADIUS_RANGE, _RADIUS_RANGE)
+    def own_volumes(self) -> Floats:
+        """The repeats of a row are its first neighbours, so they add to its volume."""
+        rows = self.points.weights / self.points.unit
+        volumes: Floats = np.maximum(rows - 1, _LEAST_VOLUME) / rows.mean()
+        return volumes
 
-    @cached_property
-    def dimension(self) -> float:
-        """The data's local dimension, from how fast distances grow (Levina and Bickel, 2004)."""
-        lengths = self.lengths[:, [(self.lengths.shape[1] - 1) // 2, -1]]
-        growth = float(np.median(lengths[:, 1] / lengths[:, 0].clip(1 / _RADIUS_RANGE)))
-        estimate = 1 / math.log2(max(growth, 1.001))
-        return float(np.clip(estimate, 1, self.points.coordinates.shape[1]))
+    def _list(self, coordinates: Floats) -> NeighborLists:
+        return list_near_neighbors(coordinates, constants.NEIGHBORS, self.p, self.execution)
+
+    def _estimate_dimension(self) -> float:
+        """Judge the local dimension by how fast distances grow (Levina and Bickel, 2004).
+
+        A list jumps where it leaves a small group, so the slower of two doublings counts.
+        """
+        gaps = _thin(self.lists.gaps)[:, : max(2, len(self.points) // 8)]
+        ranks = sorted({math.ceil(gaps.shape[1] / divisor) for divisor in (4, 2, 1)})
+        distances = distance_of(gaps[:, np.subtract(ranks, 1)], self.p).clip(np.finfo(float).tiny)
+        with np.errstate(over="ignore"):
+            growth = min(np.median(distances[:, 1:] / distances[:, :-1], axis=0), default=2)
+        return max(1, 1 / math.log2(max(growth, 1.001)))
+
+    def _separate_loose_points(self) -> None:
+        """In many dimensions, a loose cluster's points lie nearer to a tight one than each other.
+
+        With its radius as one more coordinate, each point finds its own kind.
+        """
+        radii = distance_of(self.lists.gaps[:, -1], self.p)
+        is_loose = radii > constants.LOOSE_RADIUS * radii[self.lists.neighbors[:, 0]]
+        if is_loose.mean() > constants.MOST_LOOSE:
+            self.lists = self._list(np.column_stack([self.coordinates, radii]))
 
 
-def _share_unlisted(neighbors: Labels) -> float:
-    return float(np.mean(np.bincount(neighbors.ravel(), minlength=len(neighbors)) == 0))
+def split_nodes(n_nodes: int, n_ranges: int) -> list[range]:
+    n_ranges = min(n_ranges, n_nodes)
+    return [range(n_nodes * i // n_ranges, n_nodes * (i + 1) // n_ranges) for i in range(n_ranges)]
+
+
+def _thin(values: Floats) -> Floats:
+    return values[:: 1 + len(values) // _MOST_FOR_A_MEDIAN]
+
+
+def _median(values: Floats) -> float:
+    return float(np.median(_thin(values)))

@@ -1,10 +1,7 @@
-"""The default fit: one hierarchy for every k, and its cut.
-
-Its steps are the paper's, but for the second pass, which links over the neighbour graph.
-"""
+"""The default fit: the paper's steps, with levels of links in place of its two passes."""
 
 import math
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,103 +9,125 @@ from cure import _core
 from cure.auto import constants
 from cure.auto.borders import settle_borders
 from cure.auto.choosing_k import suggest_n_clusters
-from cure.auto.graph import NeighborGraph
-from cure.auto.linking import Tree, link
-from cure.auto.partial_clusters import find_slow_mergers, partly_cluster
+from cure.auto.dendrogram import draw_tree
+from cure.auto.graph import PointGraph
+from cure.auto.levels import link_levels, order_by_place
+from cure.auto.splits import Splits
 from cure.settings import PAPER_SHRINK, Settings
+from cure.space.gaps import distance_of
 from cure.space.neighbors import find_nearest
+from cure.space.partitioned import list_near_neighbors
 from cure.space.points import Points
 from cure.support.execution import Execution
-from cure.support.types import Floats, Mask
+from cure.support.types import Indices, Labels, Mask
 from cure.tree.clustering import Clustering, TooFewClustersError
+from cure.tree.labels import cluster_sizes
+
+_MOST_POINTS_FOR_A_WIDTH = 500
+_CLEAR_CUT = 0.001  # As a fraction of the cut of random labels.
 
 
-def cluster_by_links(
+def cluster_by_levels(
     points: Points, settings: Settings, min_size: float | None, execution: Execution
 ) -> Clustering:
     """`min_size` is in the units of the points' weights, and None for "auto"."""
     if len(points) == 1:
-        return Clustering(np.zeros(1, np.int32), np.empty((0, 4)), 1, suggestions=(1,))
+        nothing = np.zeros(1, np.int32)
+        return Clustering(nothing, nothing, np.empty((0, 4)), shrink=1, suggestions=(1,))
     with execution.progress("clustering", 3, "steps") as add_progress:
-        graph = NeighborGraph(points, execution)
-        add_progress(1)
+        # Partition the points by place.
+        leaves = order_by_place(points, settings)
 
         # Outlier phase 1 is off unless it is asked for, since the links discount noise anyway.
-        is_kept = np.ones(len(points), bool)
         if settings.prune_size:
-            is_kept = ~find_slow_mergers(graph, settings, settings.prune_size)
-            if np.count_nonzero(is_kept) < max(2, settings.n_clusters or 1):
+            is_kept = ~_find_slow_mergers(points, settings, execution)
+            leaves = np.flatnonzero(is_kept) if leaves is None else leaves[is_kept[leaves]]
+            if len(leaves) < max(2, settings.n_clusters or 1):
                 raise TooFewClustersError
-            graph = NeighborGraph(points.select(is_kept), execution)
 
-        # Partly cluster the partitions, and then link the partial clusters.
-        tree = link(graph, partly_cluster(graph, settings))
+        # Cluster them partly, then the partial clusters, and so on.
+        longest = distance_of(
+            points.transform.to_gap(settings.partition_threshold), points.transform.p
+        )
+        graph = PointGraph(points if leaves is None else points.take(leaves), longest, execution)
+        add_progress(1)
+        links = link_levels(graph, settings)
         add_progress(1)
 
-        # Outlier phase 2.
-        tree, n_large, suggestions = _set_small_branches_aside(tree, graph, min_size)
-
-        # Only the cut depends on k.
+        # Outlier phase 2, and the cut.
+        splits = Splits(graph, links, min_size)
+        suggestions = suggest_n_clusters(splits, graph)
         n_clusters = settings.n_clusters or suggestions[0]
-        if min_size and n_clusters > n_large:
+        if not min_size:
+            splits.promote(_list_far_twigs(splits, graph, suggestions[0]), suggestions[0])
+        elif n_clusters > len(splits.splits) + 1:
             raise TooFewClustersError
-        cut = tree.cut(n_clusters)
-        labels, is_remote = np.full(len(points), -1, np.int32), ~is_kept
-        labels[is_kept], means = settle_borders(graph, cut, min_size or 1)
-        if settings.mark_outliers:
-            is_remote[is_kept] = tree.find_islands(cut)
+        is_outlier = _find_outliers(splits, graph, n_clusters, min_size or 1)
+        labels, means, cut = settle_borders(splits, graph, n_clusters, is_outlier, min_size or 1)
         add_progress(1)
-    merges, pieces = _with_dropped_points(tree, points, is_kept, execution), None
-    if graph.profile.has_many_columns and means is None:
-        n_pieces = math.ceil(len(points) / constants.POINTS_PER_PIECE)
-        pieces = _core.label_leaves(merges[: len(points) - n_pieces], len(points))
+
+    stand_ins, phases = _find_stand_ins(points, leaves, execution)
+    phases[is_outlier[stand_ins] & (phases == 0)] = 2
+    has_pieces = means is None and not graph.has_few_dimensions
     return Clustering(
-        labels,
-        merges,
-        # In many dimensions, scattered points are a cluster's oddest members, and means do better.
-        shrink=PAPER_SHRINK if means is None and pieces is None else 1,
+        labels=np.where(phases > 0, np.int32(-1), labels[stand_ins]),
+        phases=phases,
+        merges=partial(draw_tree, splits, graph.lists.neighbors, stand_ins, points.weights),
+        shrink=1 if has_pieces or means is not None else PAPER_SHRINK,
         prune_size=settings.prune_size or 0,
+        min_size=min_size or 1,
         suggestions=suggestions,
         means=means,
-        pieces=pieces,
-        is_remote=is_remote,
+        is_clear=n_clusters > 1 and cut < _CLEAR_CUT,
+        cut=(lambda count: splits.cut(count)[stand_ins]) if has_pieces else None,
     )
 
 
-def _set_small_branches_aside(
-    tree: Tree, graph: NeighborGraph, min_size: float | None
-) -> tuple[Tree, int, tuple[int, ...]]:
-    """Move them below the splits between clusters. Also count the large ones, and suggest k."""
+def _find_slow_mergers(points: Points, settings: Settings, execution: Execution) -> Mask:
+    """Find the points whose cluster is still small at `prune_at`, if the closest pairs merge.
 
-    def without(is_small: Mask) -> tuple[Tree, int, tuple[int, ...]]:
-        sunk, n_large = tree.sink(is_small), 1 + int(np.count_nonzero(~is_small))
-        return sunk, n_large, suggest_n_clusters(sunk, graph, n_large)
-
-    if min_size:
-        return without(tree.find_twigs(min_size))
-    is_stray = tree.is_stray
-    sunk, n_large, suggestions = without(is_stray)
-    # A few sparse rows may rank among the clusters without being far from them.
-    mean_size = tree.weights.sum() / suggestions[0]
-    limit = min(constants.STRAY_ROWS * graph.points.unit, constants.STRAY_SHARE * mean_size)
-    top = sunk.order[len(sunk.order) + 1 - suggestions[0] :]
-    if len(twigs := top[sunk.find_twigs(limit)[top]]):
-        is_stray = is_stray.copy()
-        is_stray[twigs] = True
-        _, n_large, suggestions = without(is_stray)
-    # Strays still come before any split that the data does not suggest.
-    return tree.raise_above(is_stray, suggestions[0]), n_large, suggestions
+    Small unshrunk clusters are as near as their nearest points, so the lists hold every such pair.
+    """
+    neighbors, gaps = list_near_neighbors(points.coordinates, 4, points.transform.p, execution)
+    owners = np.arange(len(points), dtype=np.int32).repeat(neighbors.shape[1])
+    ends = np.column_stack([owners, neighbors.ravel()])
+    merges = _core.join(ends, np.ones(len(points)), gaps.ravel())
+    n_merges = len(points) - math.ceil(len(points) * settings.prune_at)
+    labels = _core.label_leaves(merges[:n_merges], len(points))
+    sizes = cluster_sizes(labels, points.weights)
+    is_slow: Mask = sizes[labels] <= (settings.prune_size or 0) * points.per_weight
+    return is_slow
 
 
-def _with_dropped_points(tree: Tree, points: Points, is_kept: Mask, execution: Execution) -> Floats:
-    """Return the merges of all points, in which each dropped one joins its nearest kept one."""
-    if is_kept.all():
-        return tree.merges
-    kept, dropped, coordinates = *map(np.flatnonzero, (is_kept, ~is_kept)), points.coordinates
-    nearest, _ = find_nearest(
-        coordinates[kept], coordinates[dropped], points.transform.p, execution
-    )
-    ends = np.concatenate([np.column_stack([dropped, kept[nearest]]), kept[tree.ends]])
-    heights = np.append(np.full(len(dropped), tree.heights.min() / 2), tree.heights)
-    weights = points.weights.astype(float)
-    return replace(tree, weights=weights, ends=ends.astype(np.int32), heights=heights).merges
+def _list_far_twigs(splits: Splits, graph: PointGraph, n_clusters: int) -> Indices:
+    """List the twigs that lie far from all others beside the clusters' width, the farthest first."""
+    some = slice(None, None, 1 + len(graph.points) // _MOST_POINTS_FOR_A_WIDTH)
+    members, labels = graph.coordinates[some], splits.cut(n_clusters)[some]
+    order = np.argsort(labels, kind="stable")
+    pairs = np.diff(members[order], axis=0)[np.diff(labels[order]) == 0]
+    width = np.quantile(np.linalg.norm(pairs, axis=1), 0.25) if len(pairs) else graph.step
+    far = np.flatnonzero(~splits.is_split & (splits.distances > constants.WIDE / 2 * width))
+    return far[np.argsort(-splits.distances[far], kind="stable")]
+
+
+def _find_outliers(splits: Splits, graph: PointGraph, n_clusters: int, min_size: float) -> Mask:
+    """Set the shed twigs aside, unless their cluster would be too small without them."""
+    is_outlier = splits.find_members(splits.list_shed_twigs(n_clusters))
+    labels = splits.cut(n_clusters)
+    is_large: Mask = np.bincount(labels, graph.points.weights * ~is_outlier) >= min_size
+    return is_outlier & is_large[labels]
+
+
+def _find_stand_ins(
+    points: Points, leaves: Indices | Labels | None, execution: Execution
+) -> tuple[Labels, Labels]:
+    """Return each point's leaf, or the nearest if phase 1 dropped it; and 1 if so, or else 0."""
+    stand_ins = np.arange(len(points), dtype=np.int32)
+    if leaves is None:
+        return stand_ins, np.zeros_like(stand_ins)
+    is_dropped = np.ones(len(points), bool)
+    stand_ins[leaves], is_dropped[leaves] = np.arange(len(leaves)), False
+    if is_dropped.any():
+        kept, dropped = points.coordinates[leaves], points.coordinates[is_dropped]
+        stand_ins[is_dropped] = find_nearest(kept, dropped, points.transform.p, execution)[0]
+    return stand_ins, is_dropped.astype(np.int32)

@@ -6,14 +6,15 @@ default fit wins. The clusters themselves stay as the paper's algorithm made the
 
 import math
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
-from cure.auto.hierarchy import cluster_by_links
+from cure.auto.hierarchy import cluster_by_levels
 from cure.settings import Settings
 from cure.space.points import Points
 from cure.support.execution import Execution
-from cure.support.types import Labels
+from cure.support.types import Floats, Labels
 from cure.tree.clustering import Clustering, TooFewClustersError, complete_tree
 from cure.tree.paper import cut_trees
 
@@ -29,7 +30,9 @@ def cluster_as_in_the_paper(
     if not (settings.n_clusters and min_size and settings.prune_size is not None):
         # Any size that the paper's tree can meet will do, so the guide is given none.
         free = replace(settings, prune_size=0, n_partitions=1)
-        guide = cluster_by_links(points, free, None if settings.n_clusters else min_size, execution)
+        guide = cluster_by_levels(
+            points, free, None if settings.n_clusters else min_size, execution
+        )
         settings = replace(settings, n_clusters=settings.n_clusters or guide.suggestions[0])
     prune_sizes = _PRUNE_SIZES if settings.prune_size is None else [settings.prune_size]
     mean_size = points.weights.sum() / (settings.n_clusters or 1)
@@ -41,12 +44,12 @@ def cluster_as_in_the_paper(
     if guide:
         best = max(cuts, key=lambda cut: _measure_agreement(cut.labels, guide.labels, points))
         best = replace(best, suggestions=guide.suggestions)
-    return replace(best, merges=complete_tree(points, best.merges))
+    return replace(best, merges=complete_tree(points, cast(Floats, best.merges)))
 
 
 def _measure_agreement(labels: Labels, guide: Labels, points: Points) -> float:
     """Return how purely the guide's clusters and these hold each other, with outliers left out."""
-    kept, width = labels >= 0, int(guide.max()) + 1
+    kept, width = (labels >= 0) & (guide >= 0), int(guide.max()) + 1
     pairs, of_point = np.unique(labels[kept] * np.int64(width) + guide[kept], return_inverse=True)
     shared = np.bincount(of_point, points.weights[kept])
     own, other = np.divmod(pairs, width)

@@ -14,8 +14,14 @@ from cure.space.gaps import distance_of
 from cure.space.points import Points
 from cure.support.execution import Execution
 from cure.support.types import Floats, Labels
-from cure.tree.clustering import Clustering, TooFewClustersError, complete_tree, tell_phases_apart
-from cure.tree.labels import drop_small
+from cure.tree.clustering import (
+    Clustering,
+    TooFewClustersError,
+    complete_tree,
+    order_for_balance,
+    tell_phases_apart,
+)
+from cure.tree.labels import drop_small, order_by_label
 from cure.tree.partitions import grow_trees
 
 
@@ -39,19 +45,20 @@ def cluster_within(
         raise TooFewClustersError
     return Clustering(
         labels,
+        tell_phases_apart(points, labels, groups, prune_size),
         complete_tree(points, merges, max_gap),
         shrink=settings.shrink or 0,
         prune_size=prune_size,
         min_size=min_size,
-        reach=distance_of(max_gap, transform.p),
-        phases=tell_phases_apart(points, labels, groups, prune_size),
+        threshold=distance_of(max_gap, transform.p),
     )
 
 
 def _merge_groups(groups: Labels, points: Points, max_gap: float) -> Floats:
-    """Only the partition is known, so each point joins the first of its group at the threshold."""
-    everyone = np.arange(len(groups), dtype=np.int32)
-    firsts = everyone[np.diff(np.maximum.accumulate(groups), prepend=-1) > 0]
-    merges = _core.join(np.column_stack([firsts[groups], everyone]), points.weights.astype(float))
+    """Only the partition is known, so each group's points join at the threshold."""
+    row = order_by_label(groups).astype(np.int32)
+    turns = order_for_balance(len(row) - 1)
+    turns = turns[(np.diff(groups[row]) == 0)[turns]]
+    merges = _core.join(np.column_stack([row[turns], row[turns + 1]]), points.weights.astype(float))
     merges[:, 2] = max_gap
     return merges

@@ -6,36 +6,52 @@ cdef extern from "cure.h" nogil:
         const int32_t *ends
         const double *keys
     ctypedef struct cure_neighborhoods:
-        size_t n_points, n_neighbors
-        const int32_t *neighbors
-        const double *lengths
+        size_t n_nodes, n_edges
+        cure_lists lists
+        float *weights
+    ctypedef struct cure_range:
+        size_t first, end
+    ctypedef struct cure_weighing:
+        double p, spacing
         const double *masses
-        const int32_t *groups
-        double one_sided
-    ctypedef struct cure_linking:
-        size_t n_parts
-        const int32_t *parts
-        const double *radii
-        bool pools_sides
+        double half_length, longest, one_sided
+    ctypedef struct cure_node:
+        pass
     ctypedef struct cure_link:
+        pass
+    ctypedef struct cure_linking:
+        const cure_node *nodes
+        cure_node *clusters
+        int32_t *parents
+    ctypedef struct cure_span:
         pass
     ctypedef struct cure_graph
 
-    cure_status cure_join(cure_edges, const double *, size_t, double, size_t, double *, size_t *,
-                          cure_watch *)
+    cure_status cure_join(cure_edges, const double *, size_t, double *, size_t *, cure_watch *)
     cure_status cure_cluster_means(const double *, const int32_t *, const int32_t *, size_t, size_t,
                                    size_t, double *, cure_watch *)
-    cure_status cure_graph_build(cure_graph **, const cure_neighborhoods *, cure_watch *)
-    cure_status cure_graph_link(const cure_graph *, const cure_linking *, cure_link *, int32_t *,
+    cure_status cure_measure_lists(cure_lists *, cure_space, const double *, const int32_t *,
+                                   cure_range, cure_watch *)
+    cure_status cure_weigh_edges(const cure_neighborhoods *, const cure_weighing *, cure_range,
+                                 double *, cure_watch *)
+    cure_status cure_graph_build(cure_graph **, const cure_neighborhoods *, cure_node *, double,
+                                 const cure_graph *, const int32_t *, cure_watch *)
+    cure_status cure_graph_link(cure_graph *, const cure_linking *, cure_range, size_t, cure_link *,
                                 size_t *, cure_watch *)
-    double cure_graph_cut(const cure_graph *, const int32_t *)
-    cure_status cure_graph_smooth(const cure_graph *, int32_t *, size_t, const int32_t *, double *,
-                                  size_t, cure_watch *)
     void cure_graph_free(cure_graph *)
+    cure_status cure_measure_borders(const cure_neighborhoods *, const int32_t *, const double *,
+                                     double *, double *, cure_watch *)
+    cure_status cure_smooth_borders(const cure_neighborhoods *, int32_t *, size_t, const int32_t *,
+                                    double *, size_t, cure_watch *)
+    void cure_lay_out(const double *, size_t, cure_span *)
+    void cure_measure_isolation(const cure_span *, const int32_t *, size_t, const cure_lists *,
+                                double, double *, double *)
+    void cure_pass_down(const double *, size_t, bool *, double *, int32_t *)
+
+LINK = np.dtype([("ends", np.int32, 2), ("strength", float), ("conductances", float, 2)])
 
 
-def join(const int32_t[:, ::1] ends, const double[::1] sizes, const double[::1] keys=None,
-         double max_size=np.inf, size_t n_clusters=1):
+def join(const int32_t[:, ::1] ends, const double[::1] sizes, const double[::1] keys=None):
     cdef cure_edges edges = cure_edges(len(ends), NULL, NULL)
     if len(ends):
         edges.ends = &ends[0, 0]
@@ -46,8 +62,7 @@ def join(const int32_t[:, ::1] ends, const double[::1] sizes, const double[::1] 
     cdef size_t n_merges = 0
     cdef Watch watch = Watch()
     with nogil:
-        status = cure_join(edges, &sizes[0], sizes.shape[0], max_size, n_clusters, &view[0, 0],
-                           &n_merges, &watch.state)
+        status = cure_join(edges, &sizes[0], sizes.shape[0], &view[0, 0], &n_merges, &watch.state)
     watch.check(status)
     return merges[:n_merges]
 
@@ -63,43 +78,51 @@ def cluster_means(const double[:, ::1] points, const int32_t[::1] sizes, const i
     return means
 
 
-cdef class Graph:
-    cdef cure_graph *graph
+def measure_lists(lists, const double[:, ::1] representatives, const int32_t[::1] starts, double p,
+                  nodes):
+    cdef cure_lists view = view_lists(lists)
+    cdef cure_space space = cure_space(representatives.shape[1], p)
+    cdef cure_range span = cure_range(nodes.start, nodes.stop)
+    cdef Watch watch = Watch()
+    with nogil:
+        status = cure_measure_lists(&view, space, &representatives[0, 0], &starts[0], span,
+                                    &watch.state)
+    watch.check(status)
 
-    def __cinit__(self, const int32_t[:, ::1] neighbors, const double[:, ::1] lengths,
-                  const double[::1] masses, const int32_t[::1] groups, double one_sided):
-        if neighbors.shape[1] > CURE_MAX_LIST:
-            raise ValueError(f"A graph takes at most {CURE_MAX_LIST} neighbours for each point.")
-        cdef cure_neighborhoods lists = cure_neighborhoods(
-            neighbors.shape[0], neighbors.shape[1], &neighbors[0, 0], &lengths[0, 0], &masses[0],
-            &groups[0], one_sided)
+
+cdef class Neighborhoods:
+    cdef cure_neighborhoods level
+    cdef readonly object lists, weights
+
+    def __cinit__(self, lists, size_t n_edges):
+        self.lists = lists
+        self.weights = np.empty((len(lists.gaps), min(n_edges, lists.gaps.shape[1])), np.float32)
+        cdef float[:, ::1] weights = self.weights
+        self.level = cure_neighborhoods(weights.shape[0], weights.shape[1], view_lists(lists),
+                                        &weights[0, 0])
+
+    def weigh(self, nodes, double[::1] mean_lengths, double p, double spacing,
+              const double[::1] masses, double half_length, double longest, double one_sided):
+        cdef cure_weighing weighing = cure_weighing(p, spacing, &masses[0], half_length, longest,
+                                                    one_sided)
+        cdef cure_range span = cure_range(nodes.start, nodes.stop)
         cdef Watch watch = Watch()
         with nogil:
-            status = cure_graph_build(&self.graph, &lists, &watch.state)
+            status = cure_weigh_edges(&self.level, &weighing, span, &mean_lengths[0], &watch.state)
         watch.check(status)
 
-    def __dealloc__(self):
-        cure_graph_free(self.graph)
-
-    def link(self, const int32_t[::1] parts, const double[::1] radii, bint pools_sides):
-        cdef cure_linking linking = cure_linking(np.max(parts) + 1, &parts[0], &radii[0],
-                                                 pools_sides)
-        ends = np.empty((linking.n_parts, 2), np.int32)
-        links = np.empty((linking.n_parts, sizeof(cure_link) // sizeof(double)))
-        cdef int32_t[:, ::1] ends_view = ends
-        cdef double[:, ::1] links_view = links
-        cdef size_t n_links = 0
+    def measure_borders(self, const int32_t[::1] labels, const double[::1] places=None):
+        sums = np.zeros((2, np.max(labels) + 1))
+        cdef double[:, ::1] view = sums
+        cdef const double *first_place = NULL
+        if places is not None:
+            first_place = &places[0]
         cdef Watch watch = Watch()
         with nogil:
-            status = cure_graph_link(self.graph, &linking, <cure_link *>&links_view[0, 0],
-                                     &ends_view[0, 0], &n_links, &watch.state)
+            status = cure_measure_borders(&self.level, &labels[0], first_place, &view[0, 0],
+                                          &view[1, 0], &watch.state)
         watch.check(status)
-        return ends[:n_links], links[:n_links]
-
-    def cut(self, const int32_t[::1] labels):
-        with nogil:
-            cut = cure_graph_cut(self.graph, &labels[0])
-        return cut
+        return sums
 
     def smooth(self, labels, const int32_t[::1] sizes, spare, size_t n_rounds):
         smoothed = labels.copy()
@@ -107,7 +130,75 @@ cdef class Graph:
         cdef double[::1] left = spare.copy()
         cdef Watch watch = Watch()
         with nogil:
-            status = cure_graph_smooth(self.graph, &view[0], left.shape[0], &sizes[0], &left[0],
-                                       n_rounds, &watch.state)
+            status = cure_smooth_borders(&self.level, &view[0], left.shape[0], &sizes[0], &left[0],
+                                         n_rounds, &watch.state)
         watch.check(status)
         return smoothed
+
+
+cdef class Graph:
+    cdef cure_graph *graph
+    cdef cure_linking linking
+    cdef readonly object nodes, clusters, parents
+
+    def __cinit__(self, Neighborhoods level, nodes, double mean_degree, Graph finer=None,
+                  const int32_t[::1] parents=None):
+        self.nodes = nodes.copy()
+        cdef double[:, ::1] own = self.nodes
+        cdef const cure_graph *finer_graph = NULL
+        cdef const int32_t *first_parent = NULL
+        if finer is not None:
+            finer_graph = finer.graph
+            first_parent = &parents[0]
+        cdef Watch watch = Watch()
+        with nogil:
+            status = cure_graph_build(&self.graph, &level.level, <cure_node *>&own[0, 0],
+                                      mean_degree, finer_graph, first_parent, &watch.state)
+        watch.check(status)
+        self.clusters = self.nodes.copy()
+        self.parents = np.empty(len(nodes), np.int32)
+        cdef double[:, ::1] clusters = self.clusters
+        cdef int32_t[::1] forest = self.parents
+        self.linking = cure_linking(<cure_node *>&own[0, 0], <cure_node *>&clusters[0, 0],
+                                    &forest[0])
+
+    def __dealloc__(self):
+        cure_graph_free(self.graph)
+
+    def link(self, nodes, size_t n_clusters):
+        links = np.empty(len(nodes), LINK)
+        cdef uint8_t[::1] view = links.view(np.uint8)
+        cdef cure_range span = cure_range(nodes.start, nodes.stop)
+        cdef size_t n_links = 0
+        cdef Watch watch = Watch()
+        with nogil:
+            status = cure_graph_link(self.graph, &self.linking, span, n_clusters,
+                                     <cure_link *>&view[0], &n_links, &watch.state)
+        watch.check(status)
+        return links[:n_links]
+
+
+def lay_out(const double[:, ::1] merges):
+    spans = np.empty((2 * len(merges) + 1, 2), np.int32)
+    cdef int32_t[:, ::1] view = spans
+    with nogil:
+        cure_lay_out(&merges[0, 0], merges.shape[0] + 1, <cure_span *>&view[0, 0])
+    return spans
+
+
+def measure_isolation(const int32_t[:, ::1] spans, const int32_t[::1] leaves, lists, double p):
+    distances = np.empty((2, len(spans)))
+    cdef double[:, ::1] view = distances
+    cdef cure_lists listed = view_lists(lists)
+    with nogil:
+        cure_measure_isolation(<cure_span *>&spans[0, 0], &leaves[0], leaves.shape[0], &listed, p,
+                               &view[0, 0], &view[1, 0])
+    return distances
+
+
+def pass_down(const double[:, ::1] merges, uint8_t[::1] is_split, double[::1] keys):
+    sides = np.empty(len(merges), np.int32)
+    cdef int32_t[::1] view = sides
+    with nogil:
+        cure_pass_down(&merges[0, 0], merges.shape[0] + 1, <bool *>&is_split[0], &keys[0], &view[0])
+    return sides

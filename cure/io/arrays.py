@@ -14,7 +14,7 @@ from cure.io.matrices import check_has_features, check_not_empty, explain_shape,
 from cure.sample.source import Source
 from cure.space.metrics import BadRowError, Metric
 from cure.space.points import check_tree_size
-from cure.space.rows import Result, Rows, RowTask, warn_of_distances
+from cure.space.rows import AnyFloats, Result, Rows, RowTask, warn_of_distances
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Indices, Names
 
@@ -72,8 +72,8 @@ class ArraySource(Source):
     def count_seekable_rows(self) -> int:
         return len(self._rows)
 
-    def _take(self, indices: Indices, execution: Execution) -> Floats:
-        return self._rows.read(slice(None) if len(indices) == len(self._rows) else indices)
+    def _take(self, indices: Indices, execution: Execution) -> AnyFloats:
+        return self._rows.read_floats(slice(None) if len(indices) == len(self._rows) else indices)
 
 
 def split_into_blocks(rows: Rows, weights: NDArray[Any] | None) -> Generator[Rows, None, None]:

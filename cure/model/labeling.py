@@ -10,7 +10,7 @@ import numpy as np
 from cure import _core
 from cure.space.metrics import Cosine
 from cure.space.rows import Rows
-from cure.space.searches import Search, choose_search, query
+from cure.space.searches import Search, choose_search, query, query_nearest
 from cure.space.transform import Transform
 from cure.support.execution import Execution
 from cure.support.pickling import PickledAsFields
@@ -78,6 +78,16 @@ class Labeler(PickledAsFields):
 
         for_each_piece("measuring", measure_piece, rows, execution)
         return distances
+
+    def measure_nearest(self, rows: Rows, execution: Execution) -> Floats:
+        """Return each row's distance to the nearest point, in the points' units."""
+
+        def measure_piece(piece: slice) -> Floats:
+            queries = rows.apply(self.transform.to_points, piece)
+            return query_nearest(self._search, self.transform.p, queries)[1]
+
+        pieces = rows.pieces(execution.count_shares(len(rows) * rows.n_features))
+        return np.concatenate(execution.map(measure_piece, pieces))
 
     def _survey(self, tree: _core.KdTree, rows: Rows) -> _core.Grid | None:
         """Lay a grid over the bulk of the rows, so that only those near a border need a search."""

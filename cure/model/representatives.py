@@ -13,10 +13,12 @@ from cure.space.points import Points
 from cure.support.execution import Execution
 from cure.support.types import Floats, Labels
 from cure.tree.clustering import Clustering
-from cure.tree.labels import cluster_means, gather_clusters, size_ranks
+from cure.tree.labels import cluster_means, cluster_sizes, gather_clusters, size_ranks
 from cure.tree.merging import shrunk_representatives
 
 _FEWEST_ADDED = 32
+_POINTS_PER_PIECE = 8
+_BUDGET, _BUDGET_RANGE = 8192, (256, 2048)  # Labelling then takes about as long as clustering.
 _FEW_MISLABELLED = 0.01  # Of the points. So few are mended faster than pieces could be searched.
 
 
@@ -30,19 +32,30 @@ class _Trial(NamedTuple):
 
 
 def choose_representatives(
-    points: Points, clustering: Clustering, settings: Settings, execution: Execution
+    points: Points,
+    clustering: Clustering,
+    fraction: float,
+    settings: Settings,
+    execution: Execution,
 ) -> tuple[Labeler, Labels]:
-    """Return a labeler and the points' labels, with clusters numbered from the largest down."""
+    """Return a labeler and the points' labels, with clusters numbered from the largest down.
+
+    `fraction` is the sample's part of the data.
+    """
     labels = clustering.labels
     rejects = clustering.min_size > points.per_weight or settings.mark_outliers or labels.min() < 0
-    if clustering.reach is not None and (rejects or settings.shrink is None):
+    if clustering.threshold is not None and (rejects or settings.shrink is None):
         labeler = _keep_every_point(points, clustering, settings, rejects)
     else:
         trial = _try(points, *_describe_clusters(points, clustering, settings), execution)
-        is_wrong = (trial.labels != labels) & (labels >= 0)
-        if clustering.pieces is not None and is_wrong.mean() > _FEW_MISLABELLED:
-            trial = _try(points, *_describe_pieces(points, labels, clustering.pieces), execution)
-        labeler, labels = _condense(points, labels, trial, execution)
+        most = len(trial.places) + len(points)
+        if clustering.cut:
+            # In many dimensions, every row is compared with every representative.
+            most = len(trial.places) + int(np.clip(fraction * _BUDGET, *_BUDGET_RANGE))
+            if np.mean((trial.labels != labels) & (labels >= 0)) > _FEW_MISLABELLED:
+                pieces = clustering.cut(min(most, math.ceil(len(points) / _POINTS_PER_PIECE)))
+                trial = _try(points, *_describe_pieces(points, labels, pieces), execution)
+        labeler, labels = _condense(points, clustering, trial, most, execution)
     ranks = np.append(size_ranks(labels, points.weights), np.int32(-1))
     return replace(labeler, labels=ranks[labeler.labels]), ranks[labels]
 
@@ -60,12 +73,16 @@ def _describe_clusters(
 
 
 def _describe_pieces(points: Points, labels: Labels, pieces: Labels) -> tuple[Floats, Labels]:
-    """Return the means of each cluster's part of each piece. They are less noisy than rows."""
+    """Return the mean of each piece's part in each cluster. Those are less noisy than rows."""
     width, parts = pieces.max() + 1, np.full_like(labels, -1)
-    keys, parts[labels >= 0] = np.unique(
-        (labels * np.int64(width) + pieces)[labels >= 0], return_inverse=True
+    keys, parts[labels >= 0], counts = np.unique(
+        (labels * np.int64(width) + pieces)[labels >= 0], return_inverse=True, return_counts=True
     )
-    return cluster_means(points, parts), (keys // width).astype(np.int32)
+    owners = (keys // width).astype(np.int32)
+    # The few points that a border takes from a piece would double the number of means.
+    is_kept = counts >= np.bincount(pieces)[keys % width] / 4
+    is_kept |= np.bincount(owners, is_kept)[owners] == 0
+    return cluster_means(points, parts)[is_kept], owners[is_kept]
 
 
 def _try(points: Points, places: Floats, owners: Labels, execution: Execution) -> _Trial:
@@ -74,25 +91,34 @@ def _try(points: Points, places: Floats, owners: Labels, execution: Execution) -
 
 
 def _condense(
-    points: Points, wanted: Labels, start: _Trial, execution: Execution
+    points: Points, clustering: Clustering, start: _Trial, most: int, execution: Execution
 ) -> tuple[Labeler, Labels]:
     """Add mislabelled points as representatives until none is left (Hart's condensed rule, 1968).
 
     Ten points cannot outline a ring, but a few dozen can. Added points go first, to win ties.
+    Beyond `most` representatives, only a cluster that would be too small gets more.
     """
     places, owners, given, distances = start
+    wanted, weights = clustering.labels, points.weights
+    sizes = cluster_sizes(wanted, weights)
+    least_sizes = np.maximum(sizes / 2, np.minimum(sizes, clustering.min_size))
     is_settled = wanted < 0
-    while len(wrong := np.flatnonzero((given != wanted) & ~is_settled)):
-        # One point mends many neighbours, so at most double the set in each round. In many
-        # dimensions it mends few, and each round has to read all the points.
-        most = max(_FEWEST_ADDED, len(owners), places.shape[1])
-        added = wrong[:: math.ceil(len(wrong) / most)]
+    while True:
+        wrong = np.flatnonzero((given != wanted) & ~is_settled)
+        if len(owners) >= most:
+            is_small = cluster_sizes(given, weights, len(sizes)) < least_sizes
+            wrong = wrong[is_small[wanted[wrong]]]
+        if not len(wrong):
+            n_added = len(places) - len(start.places)
+            return Labeler(points.transform, places, owners, n_added=n_added), given
+        # One point mends many neighbours, so at most double the set in each round.
+        count = max(_FEWEST_ADDED, min(len(owners), most - len(owners)))
+        added = wrong[:: math.ceil(len(wrong) / count)]
         is_settled[added] = True
         trial = _try(points, points.coordinates[added], wanted[added], execution)
         places, owners = np.concatenate([trial.places, places]), np.append(trial.owners, owners)
         given = np.where(trial.distances <= distances, trial.labels, given)
         distances = np.minimum(distances, trial.distances)
-    return Labeler(points.transform, places, owners), given
 
 
 def _keep_every_point(
@@ -104,5 +130,5 @@ def _keep_every_point(
         return Labeler(points.transform, coordinates, labels)
     # With a given shrink, an outlier may lie within the threshold, and must stand for itself.
     kept = (labels >= 0) | (settings.shrink is not None)
-    reaches = np.where(labels[kept] >= 0, clustering.reach or 0, 0.0)
+    reaches = np.where(labels[kept] >= 0, clustering.threshold or 0, 0.0)
     return Labeler(points.transform, coordinates[kept], labels[kept], reaches)

@@ -61,7 +61,7 @@ def steps(model: Any, X: Any) -> Figure:
     pale_colors = cluster_colors(fitted) * [1, 1, 1, 0.35]
     draw_rows(axes[4], places[is_kept[shown]], labels[shown][is_kept[shown]], pale_colors)
     ones = np.ones(n_rows, np.int32)
-    points = Points(coordinates, ones, ones.cumsum() - 1, transform).select(is_kept)
+    points = Points(coordinates, ones, ones.cumsum() - 1, transform).take(np.flatnonzero(is_kept))
     groups = np.unique(labels[is_kept], return_inverse=True)[1].astype(np.int32)
     rules = Rules(fitted.parameters["n_representatives"], fitted.shrink, "members", transform.p)
     tails, heads = (view.place(r[:_MOST_ARROWS]) for r in scatter_and_shrink(points, groups, rules))

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cure.space.metrics import BadRowError, Metric
-from cure.space.rows import Rows
+from cure.space.rows import AnyFloats, Rows
 from cure.support.types import Floats, Indices
 
 _EXACT_TERMS = 1 << 25  # So many halves of a float64 add up with no rounding.
@@ -20,11 +20,15 @@ _EXACT_TERMS = 1 << 25  # So many halves of a float64 add up with no rounding.
 
 class Sample(NamedTuple):
     indices: Indices  # Ascending.
-    rows: Floats
+    rows: AnyFloats
     weights: Floats | None  # Positive. How many rows each one counts as, if not one.
     n_source_rows: int  # Usable or not.
     total: float  # The weight of the source's usable rows, or their count if they have none.
     is_whole: bool  # Whether every usable row is in.
+
+    @property
+    def fraction(self) -> float:
+        return 1 if self.is_whole else len(self.rows) / self.n_source_rows
 
 
 class Census(NamedTuple):

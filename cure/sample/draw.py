@@ -10,52 +10,60 @@ import numpy as np
 from cure import _core
 from cure.sample.blocks import Census, Sample
 from cure.sample.chernoff import chernoff_sample_size, expected_count_for, sure_count_from
+from cure.sample.memory import check_memory
 from cure.sample.source import Source
 from cure.settings import Settings
 from cure.space.metrics import Metric
 from cure.space.points import MAX_ROWS, Points, check_tree_size
 from cure.space.rows import Rows, warn_of_distances
 from cure.support.execution import Execution
-from cure.support.machine import measure_free_memory
 from cure.support.types import Floats, Indices
 
-_BASE_SAMPLE_SIZE = 10_000
+FIRST_SAMPLE_SIZE = 10_000  # The paper's algorithm stops here, and so may the default.
+_FULL_SAMPLE_SIZE = 100_000
+_MOST_SAMPLE_VALUES = 1 << 27  # 1 GiB as float64.
+_FEWEST_WIDE_ROWS = 1000
 _ROWS_PER_CLUSTER = 100
 _ROWS_TO_SHOW_A_CLUSTER = 10
 
-# A fit's peak memory, for each value and each row of its sample.
-_BYTES_PER_VALUE = 6 * 8
-_BYTES_PER_ROW = 150
 
-
-def draw_sample(source: Source, settings: Settings, execution: Execution) -> tuple[Sample, Points]:
-    """Return a sample with no bad row and at least `n_clusters` distinct ones, and its points."""
-    size = _choose_size(settings, cache(partial(source.take_census, execution)))
+def draw_sample(source: Source, settings: Settings, execution: Execution) -> Sample:
+    size = _choose_size(settings, source.n_features, cache(partial(source.take_census, execution)))
     check_tree_size(size)
     if settings.samples_all_rows and not source.is_in_memory:
-        _check_memory(size, source.n_features)
+        check_memory(size, source.n_features, settings, is_loaded=False)
     sample = source.sample(max(1, size), settings.seed, execution)
     _check_size(sample, size, source, settings)
     source.check_features(sample)
     warn_of_distances(sample.rows, sample.indices, sample.n_source_rows)
+    return sample
 
-    def to_points(sample: Sample) -> Points:
-        return Points.from_rows(sample.rows, settings.metric, sample.weights, settings.standardizes)
 
+def find_points(
+    sample: Sample, source: Source, settings: Settings, execution: Execution
+) -> tuple[Sample, Points]:
+    """Return a sample with no bad row and at least `n_clusters` distinct ones, and its points."""
+    check_memory(*sample.rows.shape, settings, is_loaded=True)
     try:
-        points = to_points(sample)
+        points = to_points(sample, settings, execution)
     except ValueError:
         _name_first_bad_row(source, settings.metric)
         raise
     if settings.n_clusters and len(points) < settings.n_clusters:
+        sample = sample._replace(rows=Rows(sample.rows).read())
         sample = _add_rare_rows(sample, source, settings.metric, settings.n_clusters)
-        points = to_points(sample)
+        points = to_points(sample, settings, execution)
     if settings.n_partitions > len(points):
         raise ValueError(
             f"n_partitions={settings.n_partitions} is more than the {len(points)} distinct rows "
             "in the sample."
         )
     return sample, points
+
+
+def to_points(sample: Sample, settings: Settings, execution: Execution) -> Points:
+    metric, standardizes = settings.metric, settings.standardizes
+    return Points.from_rows(sample.rows, metric, sample.weights, standardizes, execution)
 
 
 def to_sample_rows(cluster_size: float, sample: Sample) -> float:
@@ -77,13 +85,15 @@ def _weigh(sample: Sample) -> float:
     return len(sample.rows) if sample.weights is None else math.fsum(sample.weights.tolist())
 
 
-def _choose_size(settings: Settings, census: Callable[[], Census]) -> int:
+def _choose_size(settings: Settings, n_features: int, census: Callable[[], Census]) -> int:
     """`census` may cost a pass over the data, so the default size does not call it."""
     if settings.samples_all_rows:
         return census().n_usable
     if settings.sample_size:
         return settings.sample_size.resolve(lambda: census().n_usable)
-    size = min(MAX_ROWS, max(_BASE_SAMPLE_SIZE, _ROWS_PER_CLUSTER * (settings.n_clusters or 1)))
+    size = _FULL_SAMPLE_SIZE if settings.shrink is None else FIRST_SAMPLE_SIZE
+    size = min(size, max(_FEWEST_WIDE_ROWS, _MOST_SAMPLE_VALUES // n_features))
+    size = min(MAX_ROWS, max(size, _ROWS_PER_CLUSTER * (settings.n_clusters or 1)))
     if settings.min_cluster_size and (n_rows := census().n_usable):
         total = census().total
         weight = min(total, settings.min_cluster_size.weigh(total))
@@ -91,17 +101,6 @@ def _choose_size(settings: Settings, census: Callable[[], Census]) -> int:
         fraction = min(1, _ROWS_TO_SHOW_A_CLUSTER / smallest)
         size = max(size, chernoff_sample_size(n_rows, smallest, fraction=fraction))
     return size
-
-
-def _check_memory(n_rows: int, n_features: int) -> None:
-    """The system may kill a process that runs out of memory, with no error to catch."""
-    row_bytes, free = _BYTES_PER_VALUE * n_features + _BYTES_PER_ROW, measure_free_memory()
-    if n_rows * row_bytes > free:
-        raise ValueError(
-            f"Clustering all {n_rows:,} rows would take about {n_rows * row_bytes / 1e6:,.0f} MB "
-            f"of memory, and {free / 1e6:,.0f} MB are free. "
-            f"Give a sample_size (--sample-size) below {free / row_bytes:.0f}."
-        )
 
 
 def _check_size(sample: Sample, size: int, source: Source, settings: Settings) -> None:

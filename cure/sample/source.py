@@ -13,9 +13,9 @@ from cure.sample.blocks import Census, Sample, select_usable
 from cure.sample.priority import sample_by_weight
 from cure.sample.reservoir import sample_indices, sample_uniformly
 from cure.space.metrics import Metric
-from cure.space.rows import Result, Rows, RowTask
+from cure.space.rows import AnyFloats, Result, Rows, RowTask
 from cure.support.execution import SERIAL, Execution
-from cure.support.types import Floats, Indices, Names
+from cure.support.types import Indices, Names
 
 
 class Source(ABC):
@@ -49,7 +49,7 @@ class Source(ABC):
         """Count the rows, or return None if they can only be read in order."""
 
     @abstractmethod
-    def _take(self, indices: Indices, execution: Execution) -> Floats:
+    def _take(self, indices: Indices, execution: Execution) -> AnyFloats:
         """Return the rows at ascending indices. Only for a source that can seek."""
 
     def check_features(self, sample: Sample) -> None:  # noqa: B027 - most sources need no check

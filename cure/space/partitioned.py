@@ -37,7 +37,7 @@ def list_near_neighbors(
     are_few = len(points) * (1 if p == 2 else _COST_OF_OTHER_NORMS) <= _MOST_POINTS_FOR_EXACT_LISTS
     if are_few or points.shape[1] > _core.MAX_SCAN_FEATURES:  # Finding leaders needs a scan.
         return list_neighbors(points, length, p, execution)
-    varying = _find_varying(points)
+    varying = find_varying(points)
     if len(varying) <= _MOST_FEATURES_TO_PROBE:
         narrow = points if len(varying) in (0, points.shape[1]) else points.take(varying, axis=1)
         tree = _core.KdTree(narrow, p)
@@ -72,7 +72,7 @@ def list_by_partitions(
     return lists
 
 
-def _find_varying(points: Floats) -> Labels:
+def find_varying(points: Floats) -> Labels:
     """Return the columns that are not constant, or some of them if they are too many to probe."""
     varies = np.zeros(points.shape[1], bool)
     for first in range(0, len(points), _ROWS_PER_CHECK):

@@ -8,13 +8,16 @@ import numpy as np
 
 from cure import _core
 from cure.space.metrics import Metric
+from cure.space.rows import AnyFloats, Rows
 from cure.space.statistics import measure_deviations
 from cure.space.transform import Transform
-from cure.support.types import Floats, Labels, Mask
+from cure.support.execution import SERIAL, Execution
+from cure.support.types import Floats, Indices, Labels
 
 MAX_ROWS = 1_000_000_000  # In one tree: the core numbers its nodes with 32-bit integers.
 
 _FINEST_STEP = 2.0**-511  # The smallest difference whose square keeps all its digits.
+_ALREADY_ROUNDED = _FINEST_STEP * 2.0**53
 
 
 def check_tree_size(n_rows: int) -> None:
@@ -37,18 +40,25 @@ class Points:
 
     @classmethod
     def from_rows(
-        cls, rows: Floats, metric: Metric, weights: Floats | None = None, standardizes: bool = False
+        cls,
+        rows: AnyFloats,
+        metric: Metric,
+        weights: Floats | None = None,
+        standardizes: bool = False,
+        execution: Execution = SERIAL,
     ) -> Self:
         """`weights` are positive. Whole ones give the points that repeating the rows would."""
-        divisors = _find_divisors(rows, metric, weights) if standardizes else None
-        transform, embedded = Transform.fit(rows, metric, divisors)
-        of_row, first_rows = _core.group_rows(embedded)
-        if len(first_rows) < len(embedded):
-            embedded = embedded[first_rows]
-        counts, per_weight = _to_counts(of_row, len(embedded), weights)
+        divisors = _find_divisors(Rows(rows).read(), metric, weights) if standardizes else None
+        transform = Transform(metric, 1, divisors)
+        coordinates, smallest, largest = _embed(Rows(rows), transform, execution)
+        transform = transform.scaled_for(largest)
+        of_row, first_rows = _core.group_rows(coordinates)
+        if len(first_rows) < len(rows):
+            coordinates = _compact(coordinates, first_rows)
+        counts, per_weight = _to_counts(of_row, len(coordinates), weights)
         with np.errstate(under="ignore"):
-            coordinates = embedded * transform.factor
-        if not _are_resolved(coordinates, embedded):
+            coordinates *= transform.factor
+        if smallest * transform.factor < _ALREADY_ROUNDED and not _are_resolved(coordinates):
             raise ValueError(
                 f"The range of values is too wide for float64 distances: beside "
                 f"{abs(rows).max():.3g}, some rows differ too little to tell apart. "
@@ -59,16 +69,40 @@ class Points:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def select(self, kept: Mask) -> Self:
+    def take(self, kept: Indices | Labels) -> Self:
         """Return some of the points, as if each were one row."""
         weights = self.weights[kept]
         of_row = np.arange(len(weights), dtype=np.int32)
-        return replace(self, coordinates=self.coordinates[kept], weights=weights, of_row=of_row)
+        coordinates = self.coordinates.take(kept, axis=0)
+        return replace(self, coordinates=coordinates, weights=weights, of_row=of_row)
 
     @property
     def unit(self) -> float:
         """What one row adds to `weights`: a row of weight 1, or the mean point if that is less."""
         return min(self.per_weight, float(self.weights.mean()))
+
+
+def _embed(rows: Rows, transform: Transform, execution: Execution) -> tuple[Floats, float, float]:
+    """Return the one float64 copy that a fit makes, and its least and greatest magnitude but 0."""
+    embedded = np.empty((len(rows), rows.apply(transform.check, slice(1)).shape[1]))
+
+    def embed(piece: slice) -> tuple[float, float]:
+        embedded[piece] = rows.apply(transform.check, piece)
+        bits = abs(embedded[piece]).view(np.uint64)  # They sort as the magnitudes do.
+        largest = bits.max()
+        bits -= np.uint64(1)  # Zero wraps around to the top.
+        return float(bits.min().view(np.float64)), float(largest.view(np.float64))
+
+    smallest, largest = zip(*execution.map(embed, rows.pieces()), strict=True)
+    return embedded, float(np.fmin.reduce([*smallest, math.inf])), max(largest)
+
+
+def _compact(coordinates: Floats, kept: Labels) -> Floats:
+    """Move the kept rows to the front in place, where a second copy might not fit."""
+    for piece in Rows(coordinates[: len(kept)]).pieces():
+        coordinates[piece] = coordinates.take(kept[piece], axis=0)
+    front = coordinates[: len(kept)]
+    return front.copy() if 2 * len(kept) < len(coordinates) else front
 
 
 def _to_counts(of_row: Labels, n_points: int, weights: Floats | None) -> tuple[Labels, float]:
@@ -92,12 +126,8 @@ def _find_divisors(rows: Floats, metric: Metric, weights: Floats | None) -> Floa
     return np.where(deviations > 16 * np.spacing(sizes), deviations, np.maximum(sizes, 1))
 
 
-def _are_resolved(coordinates: Floats, unscaled: Floats) -> bool:
+def _are_resolved(coordinates: Floats) -> bool:
     """Say whether the points stay distinct when rounded to the finest usable step."""
-    already_rounded = _FINEST_STEP * 2.0**53
-    tiny = (coordinates < already_rounded) & (coordinates > -already_rounded)
-    if np.count_nonzero(tiny) == np.count_nonzero(unscaled == 0):
-        return True
-    rounded = coordinates.copy()
-    rounded[tiny] = np.round(coordinates[tiny] / _FINEST_STEP) * _FINEST_STEP
+    rounded, is_tiny = coordinates.copy(), abs(coordinates) < _ALREADY_ROUNDED
+    rounded[is_tiny] = np.round(coordinates[is_tiny] / _FINEST_STEP) * _FINEST_STEP
     return len(_core.group_rows(rounded)[1]) == len(coordinates)

@@ -114,7 +114,7 @@ class Rows:
 RowTask: TypeAlias = Callable[[Rows, Execution], NDArray[Any]]  # Gives a result for each row.
 
 
-def warn_of_distances(rows: Floats, indices: Indices, n_rows: int) -> None:
+def warn_of_distances(rows: AnyFloats, indices: Indices, n_rows: int) -> None:
     """Warn if the rows at these indices, out of `n_rows`, seem to be from a distance matrix."""
     if n_rows != rows.shape[1] or len(rows) < 3 or rows[np.arange(len(rows)), indices].any():
         return

@@ -7,7 +7,7 @@ result. With the largest value just under 2^480, no squared distance overflows, 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -27,14 +27,10 @@ class Transform:
     factor: float = 1  # The power of two.
     divisors: Floats | None = None  # For each column.
 
-    @classmethod
-    def fit(
-        cls, rows: Floats, metric: Metric, divisors: Floats | None = None
-    ) -> tuple[Self, Floats]:
-        """Return the transform for some rows, and the rows embedded."""
-        embedded = cls(metric, 1, divisors).check(rows)
-        exponent = _TOP_EXPONENT - math.frexp(max(embedded.max(), -embedded.min()))[1]
-        return cls(metric, 2.0 ** min(exponent, _LARGEST_FACTOR_EXPONENT), divisors), embedded
+    def scaled_for(self, largest: float) -> Self:
+        """Choose the factor for embedded rows of this largest magnitude."""
+        exponent = _TOP_EXPONENT - math.frexp(largest)[1]
+        return replace(self, factor=2.0 ** min(exponent, _LARGEST_FACTOR_EXPONENT))
 
     @property
     def p(self) -> float:

@@ -1,12 +1,13 @@
 """What every way of clustering the sample returns, and its tree as SciPy's matrix."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from cure import _core
 from cure.space.points import Points
-from cure.support.types import Floats, Labels, Mask
+from cure.support.types import Floats, Indices, Labels
 from cure.tree.forest import find_roots
 
 
@@ -17,29 +18,18 @@ class TooFewClustersError(Exception):
 @dataclass(frozen=True, eq=False)
 class Clustering:
     labels: Labels  # For each point; -1 for outliers.
-    merges: Floats  # One whole tree over the points, with the heights that the user sees.
+    phases: Labels  # For each point: the outlier phase that removed it, or 0.
+    # One whole tree over the points, with the heights that the user sees. The default's tree
+    # follows the final labels, so it is a function of those.
+    merges: Floats | Callable[[Labels], Floats]
     shrink: float  # For the representatives.
     prune_size: int = 0
     min_size: float = 1  # In the units of the points' weights.
     suggestions: tuple[int, ...] = ()  # Values of k, the best first.
     means: Floats | None = None  # If the labels are exactly those of the nearest of these.
-    pieces: Labels | None = None  # Small groups, whose means can represent an irregular cluster.
-    reach: float | None = None  # A threshold, as a distance between points.
-    is_remote: Mask | None = None  # For each point: in a far group that is too small to count.
-    phases: Labels | None = None  # For each point: the outlier phase that removed it, or 0.
-
-    def find_phases(self) -> Labels:
-        """If none are given, phase 1 has labelled points -1, and phase 2 has found them remote."""
-        if self.phases is not None:
-            return self.phases
-        is_remote = np.zeros_like(self.labels) if self.is_remote is None else self.is_remote
-        return np.where(self.labels < 0, 1, 2 * is_remote).astype(np.int32)
-
-    def without_outliers(self, labels: Labels) -> Labels:
-        """Give -1 to the points that the fit set aside, whichever cluster they have joined."""
-        is_outlier = self.labels < 0 if self.is_remote is None else self.is_remote
-        has_others = np.bincount(labels, ~is_outlier) > 0  # No cluster is set aside whole.
-        return np.where(is_outlier & has_others[labels], np.int32(-1), labels)
+    cut: Callable[[int], Labels] | None = None  # Gives pieces, whose means can be representatives.
+    is_clear: bool = False  # There are several clusters, and they hardly touch.
+    threshold: float | None = None  # As a distance between points.
 
 
 def tell_phases_apart(points: Points, labels: Labels, roots: Labels, prune_size: int) -> Labels:
@@ -48,22 +38,32 @@ def tell_phases_apart(points: Points, labels: Labels, roots: Labels, prune_size:
     return np.where(labels < 0, 2 - is_dropped[roots], 0).astype(np.int32)
 
 
+def order_for_balance(count: int) -> Indices:
+    """Order the merges between neighbours in a row so that any run of them makes a balanced tree.
+
+    A chain would be too deep for SciPy to draw. So every other one goes first, and so on.
+    """
+    numbers = np.arange(1, count + 1)
+    return np.argsort(numbers & -numbers, kind="stable")
+
+
 def complete_tree(points: Points, merges: Floats, max_gap: float = 0) -> Floats:
     """Turn gaps into distances, and join what never merged at twice the greatest of those."""
     heights = points.transform.to_distances(np.append(merges[:, 2], max_gap))
     heights = heights.clip(max=np.finfo(float).max / 2)
     roots = find_roots(len(points), merges)[::-1]
-    last_ends = np.column_stack([roots[:-1], roots[1:]])
+    last_ends = np.column_stack([roots[:-1], roots[1:]])[order_for_balance(len(roots) - 1)]
     ends = np.concatenate([merges[:, :2], last_ends], dtype=np.int32, casting="unsafe")
     whole = _core.join(ends, points.weights.astype(float))
     whole[:, 2] = np.append(heights[:-1], np.full(len(last_ends), 2 * heights.max() or 1))
     return whole
 
 
-def merge_rows(points: Points, merges: Floats) -> Floats:
+def merge_rows(points: Points, merges: Floats, is_balanced: bool = False) -> Floats:
     """Turn a tree over the points into one over the rows.
 
-    Repeats of a row join it first, at height 0: point by point, then in row order.
+    Repeats of a row join it first, at height 0: in a balanced tree, or else as the reference has
+    it, point by point and then in row order.
     """
     n_rows = len(points.of_row)
     if n_rows == len(points) == points.weights.sum():
@@ -73,10 +73,14 @@ def merge_rows(points: Points, merges: Floats) -> Floats:
     n_repeats = n_rows - len(points)
     nodes = np.append(rows[~is_repeat], n_rows + n_repeats + np.arange(len(merges)))
     repeats = np.column_stack([rows[:-1], rows[1:]])[is_repeat[1:]]
+    if is_balanced:
+        repeats = repeats[order_for_balance(n_repeats)]
     ends = np.concatenate([repeats, nodes[merges[:, :2].astype(np.intp)]], dtype=np.int32)
     whole = _core.join(ends, np.ones(n_rows))
     whole[:, 2] = np.append(np.zeros(n_repeats), merges[:, 2])
-    # A point keeps its age and its side, though its repeats have given it a higher number.
+    if is_balanced:
+        return whole
+    # Keep the order of the children, though its repeats have given a point a higher number.
     tops = np.where(is_repeat, n_rows - 1 + np.cumsum(is_repeat), rows)
     nodes[: len(points)] = tops[np.append(~is_repeat[1:], True)]
     repeats[:, 0] = tops[:-1][is_repeat[1:]]

@@ -4,13 +4,8 @@ import numpy as np
 
 from cure import _core
 from cure.space.points import Points
-from cure.support.types import Floats, Indices, Labels
+from cure.support.types import Floats, Indices, Labels, Mask
 from cure.tree.merging import Clusters
-
-
-def label_components(ends: Labels, n_points: int) -> Labels:
-    """Label the groups of points that the edges connect."""
-    return _core.label_leaves(_core.join(ends, np.ones(n_points)), n_points)
 
 
 def measure_sides(merges: Floats, weights: Labels | Floats) -> Floats:
@@ -32,6 +27,12 @@ def drop_small(labels: Labels, weights: Labels, min_size: float) -> Labels:
     """Give -1 to the clusters below `min_size`, and number the others without holes."""
     is_large = np.bincount(labels, weights) >= min_size
     return np.where(is_large, np.cumsum(is_large) - 1, -1).astype(np.int32).take(labels)
+
+
+def set_aside(labels: Labels, is_outlier: Mask) -> Labels:
+    """Give -1 to outliers, but set no cluster aside whole."""
+    has_others = np.bincount(labels, ~is_outlier) > 0
+    return np.where(is_outlier & has_others[labels], np.int32(-1), labels)
 
 
 def order_by_label(labels: Labels) -> Indices:

@@ -37,4 +37,4 @@ def cut_trees(
                 labels = growth.label(least, moment)
                 phases = tell_phases_apart(points, labels, roots, prune_size)
                 shrink = settings.rules.shrink
-                yield Clustering(labels, merges, shrink, prune_size, size, phases=phases)
+                yield Clustering(labels, phases, merges, shrink, prune_size, size)

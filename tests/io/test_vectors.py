@@ -143,7 +143,6 @@ def test_a_tensor_is_read_in_the_order_of_its_axes(rng, read):
     assert_array_equal(open_source(column).sample(5, 0, SERIAL).rows, expected)
 
 
-@pytest.mark.xfail(strict=True, reason="get_feature_names_out wants v[0], v[1], and is given v")
 def test_a_column_transformer_can_name_its_output(X):
     steps = ColumnTransformer([("c", cure.CURE(2), ["v"])]).set_output(transform="pandas")
     assert list(steps.fit_transform(pd.DataFrame({"v": list(X)}))) == ["c__cure0", "c__cure1"]

@@ -15,7 +15,9 @@ from cure.support.execution import SERIAL
 
 
 def make_labeler(places, labels, metric, divisors=None):
-    transform, embedded = Transform.fit(places, metric_named(metric, 2), divisors)
+    unscaled = Transform(metric_named(metric, 2), 1, divisors)
+    embedded = unscaled.check(places)
+    transform = unscaled.scaled_for(abs(embedded).max())
     return Labeler(transform, embedded * transform.factor, labels.astype(np.int32))
 
 

@@ -1,0 +1,119 @@
+"""The default fit's merges: the paper's partial clustering, repeated until one cluster is left.
+
+Each level lists its nodes' neighbours, adds those edges to the graph so far, and links the nodes
+down to 1/q of their number. The partial clusters, described by representatives, are the next nodes.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cure import _core
+from cure.auto import constants
+from cure.auto.graph import Level, PointGraph, split_nodes
+from cure.settings import Rules, Settings
+from cure.space.partitioned import find_varying, list_near_neighbors
+from cure.space.points import Points
+from cure.space.searches import NeighborLists
+from cure.support.execution import Execution
+from cure.support.types import Floats, Labels
+from cure.tree.merging import Clusters
+
+# Partitions by place keep the work in the cache, and let threads share it.
+_NODES_PER_PARTITION = 4096
+_MOST_PARTITIONS = 64
+_MOST_COLUMNS_TO_PARTITION = 4  # With more, most neighbours would lie in other partitions.
+_FIELDS = "ends", "strength", "conductances"
+
+
+class Links(NamedTuple):
+    volumes: Floats  # For each point, in the first level's graph. The rest is for each merge.
+    ends: Labels  # A point of each cluster.
+    strengths: Floats  # How strongly the two were joined,
+    conductances: Floats  # and each of them to all others. csrc/cure.h defines both.
+
+
+def order_by_place(points: Points, settings: Settings) -> Labels | None:
+    """Return the points in a k-d tree's order, in which any run is a partition, if that will help."""
+    is_large = len(points) >= 2 * _NODES_PER_PARTITION
+    if settings.n_partitions > 1 or (is_large and _has_few_columns(points)):
+        return _core.KdTree(points.coordinates, points.transform.p).order()
+    return None
+
+
+def link_levels(first: PointGraph, settings: Settings) -> Links:
+    """The points must stand as `order_by_place` asks."""
+    points, execution = first.points, first.execution
+    most_partitions = _MOST_PARTITIONS if _has_few_columns(points) else 1
+    clusters = Clusters.of_points(first.coordinates, points.weights)
+    point_of_node = np.arange(len(points), dtype=np.int32)
+    nodes = np.column_stack([first.own_volumes, first.own_volumes * first.radii])
+    graph = _core.Graph(first.edges, nodes, mean_degree=1)
+    volumes, made = graph.nodes[:, 0].copy(), []
+    fewest_partitions, reduction = settings.n_partitions, settings.partition_reduction
+    while True:
+        n_partitions = min(len(clusters) // _NODES_PER_PARTITION, most_partitions)
+        partitions = split_nodes(len(clusters), max(n_partitions, fewest_partitions))
+        links = _link(graph, partitions, reduction, execution)
+        links["ends"] = point_of_node[links["ends"]]
+        made.append(links)
+        is_root = graph.parents == np.arange(len(clusters))
+        if np.count_nonzero(is_root) == 1:
+            fields = (np.concatenate([each[name] for each in made]) for name in _FIELDS)
+            return Links(volumes, *fields)
+        if len(links) < len(clusters) / 4:  # Too many clusters have waited at a partition's edge.
+            most_partitions = 1
+        # A q near 1 turns the first pass off, but the later levels must make headway.
+        fewest_partitions, reduction = 1, max(reduction, 2)
+
+        parents = _core.number_chains(graph.parents[None])
+        clusters = _describe(clusters, parents, settings.rules, first.has_few_dimensions)
+        level = Level(_list_clusters(clusters, first), clusters.sizes, first.p, execution)
+        mean_degree = constants.COARSE_WEIGHT * len(clusters) / len(points)
+        graph = _core.Graph(level.edges, graph.clusters[is_root], mean_degree, graph, parents)
+        point_of_node = point_of_node[is_root]
+
+
+def _has_few_columns(points: Points) -> bool:
+    return len(find_varying(points.coordinates)) <= _MOST_COLUMNS_TO_PARTITION
+
+
+def _link(
+    graph: _core.Graph, partitions: list[range], reduction: float, execution: Execution
+) -> NDArray[np.void]:
+    def link(nodes: range) -> NDArray[np.void]:
+        return graph.link(nodes, n_clusters=max(1, math.floor(len(nodes) / reduction)))
+
+    return np.concatenate(execution.map(link, partitions))
+
+
+def _describe(finer: Clusters, parents: Labels, rules: Rules, scatters: bool) -> Clusters:
+    """Pick each merged cluster's scattered points from those of its parts, as the paper does.
+
+    In many dimensions they would be its oddest members, so there its mean stands for it.
+    """
+    sizes = np.bincount(parents, finer.sizes).astype(np.int32)
+    means = _core.cluster_means(finer.means, finer.sizes, parents)
+    if not scatters:
+        return Clusters.of_points(means, sizes)
+    n_members = np.bincount(parents, finer.n_members).astype(np.int32)
+    members = finer.take(np.argsort(parents, kind="stable")).members
+    merged = Clusters(sizes, means, n_members, members)
+    scattered, counts = _core.represent(merged, replace(rules, shrink=0))
+    return Clusters(sizes, means, counts.astype(np.int32), scattered)
+
+
+def _list_clusters(clusters: Clusters, first: PointGraph) -> NeighborLists:
+    """List the clusters with the nearest means, in order of their closest representatives."""
+    execution = first.execution
+    lists = list_near_neighbors(clusters.means, constants.COARSE_NEIGHBORS, first.p, execution)
+    if first.has_few_dimensions:
+        starts = np.append(0, clusters.n_members.cumsum()).astype(np.int32)
+        execution.map(
+            lambda nodes: _core.measure_lists(lists, clusters.members, starts, first.p, nodes),
+            split_nodes(len(clusters), execution.count_shares(clusters.members.size)),
+        )
+    return lists
