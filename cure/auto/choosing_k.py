@@ -31,12 +31,16 @@ def suggest_n_clusters(splits: Splits, graph: PointGraph) -> tuple[int, ...]:
     if not (peaks := _find_peaks(scores)):
         return (1,)
     good = [k for k in peaks if scores[k - 1] >= _LEAST_RUNNER_UP * scores.max()]
-    good[1:1] = [k for k in splits.numbers_of_far_groups.tolist() if _LEAST_RATIO * k < peaks[0]][-1:]
+    good[1:1] = [k for k in splits.numbers_of_far_groups.tolist() if _LEAST_RATIO * k < peaks[0]][
+        -1:
+    ]
 
     # Clusters that are all very persistent need no other evidence. Finer ones need a thin border.
     evidence = _add_up(splits, fractions * persistence)[: peaks[0]]
     mean = _add_up(splits, persistence)[: peaks[0]] / np.arange(1, peaks[0] + 1)
-    n_sure = 1 + int(np.flatnonzero(np.minimum(evidence, mean) > constants.SURE_PERSISTENCE).max(initial=0))
+    n_sure = 1 + int(
+        np.flatnonzero(np.minimum(evidence, mean) > constants.SURE_PERSISTENCE).max(initial=0)
+    )
     shortfall = constants.LEAST_EVIDENCE * (1 - evidence[-1])
     finer = (measure_thinness(splits, graph, k, n_sure) for k in peaks[:3] if k > n_sure)
     if n_sure == peaks[0] or any(thinness > shortfall for thinness in finer):
@@ -51,7 +55,9 @@ def _measure_persistence(splits: Splits, graph: PointGraph, fractions: Floats) -
     # A branch with no split in it is judged by its own last merge, and a single point by 1.
     last_merges = splits.branches[own] - len(graph.points)
     to_split = np.zeros(2 * len(splits.keys) + 1)  # The last place is for the root.
-    to_split[:-1].reshape(-1, 2)[own] = _log(links.strengths[last_merges.clip(0)]) * (last_merges >= 0)
+    to_split[:-1].reshape(-1, 2)[own] = _log(links.strengths[last_merges.clip(0)]) * (
+        last_merges >= 0
+    )
     to_split[splits.sides[own]] = strengths
     first, second = splits.positions[links.ends[own]].T
     conductances = links.conductances[own]

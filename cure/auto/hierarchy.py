@@ -20,7 +20,7 @@ from cure.space.partitioned import list_near_neighbors
 from cure.space.points import Points
 from cure.support.execution import Execution
 from cure.support.types import Indices, Labels, Mask
-from cure.tree.clustering import Clustering, TooFewClustersError
+from cure.tree.clustering import Clustering, Levels, TooFewClustersError
 from cure.tree.labels import cluster_sizes
 
 _MOST_POINTS_FOR_A_WIDTH = 500
@@ -68,18 +68,17 @@ def cluster_by_levels(
 
     stand_ins, phases = _find_stand_ins(points, leaves, execution)
     phases[is_outlier[stand_ins] & (phases == 0)] = 2
-    has_pieces = means is None and not graph.has_few_dimensions
     return Clustering(
         labels=np.where(phases > 0, np.int32(-1), labels[stand_ins]),
         phases=phases,
         merges=partial(draw_tree, splits, graph.lists.neighbors, stand_ins, points.weights),
-        shrink=1 if has_pieces or means is not None else PAPER_SHRINK,
+        shrink=PAPER_SHRINK if means is None and graph.has_few_dimensions else 1,
         prune_size=settings.prune_size or 0,
         min_size=min_size or 1,
         suggestions=suggestions,
         means=means,
         is_clear=n_clusters > 1 and cut < _CLEAR_CUT,
-        cut=(lambda count: splits.cut(count)[stand_ins]) if has_pieces else None,
+        levels=Levels(graph.lists, stand_ins, splits.cut, graph.has_few_dimensions),
     )
 
 

@@ -49,11 +49,12 @@ def choose_representatives(
     else:
         trial = _try(points, *_describe_clusters(points, clustering, settings), execution)
         most = len(trial.places) + len(points)
-        if clustering.cut:
+        if (levels := clustering.levels) and not levels.has_few_dimensions:
             # In many dimensions, every row is compared with every representative.
             most = len(trial.places) + int(np.clip(fraction * _BUDGET, *_BUDGET_RANGE))
             if np.mean((trial.labels != labels) & (labels >= 0)) > _FEW_MISLABELLED:
-                pieces = clustering.cut(min(most, math.ceil(len(points) / _POINTS_PER_PIECE)))
+                n_pieces = min(most, math.ceil(len(levels.lists.gaps) / _POINTS_PER_PIECE))
+                pieces = levels.cut(n_pieces)[levels.leaves]
                 trial = _try(points, *_describe_pieces(points, labels, pieces), execution)
         labeler, labels = _condense(points, clustering, trial, most, execution)
     ranks = np.append(size_ranks(labels, points.weights), np.int32(-1))

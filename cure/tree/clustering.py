@@ -2,17 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from cure import _core
 from cure.space.points import Points
+from cure.space.searches import NeighborLists
 from cure.support.types import Floats, Indices, Labels
 from cure.tree.forest import find_roots
 
 
 class TooFewClustersError(Exception):
     """The outlier phases left fewer clusters than were asked for."""
+
+
+class Levels(NamedTuple):
+    """What the default fit has learned of the points, for the steps that follow it."""
+
+    lists: NeighborLists  # Of the tree's leaves, between coordinates that may have been adjusted.
+    leaves: Labels  # For each point: its leaf, or the nearest if phase 1 dropped it.
+    cut: Callable[[int], Labels]  # Labels the leaves with any number of branches.
+    has_few_dimensions: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +38,7 @@ class Clustering:
     min_size: float = 1  # In the units of the points' weights.
     suggestions: tuple[int, ...] = ()  # Values of k, the best first.
     means: Floats | None = None  # If the labels are exactly those of the nearest of these.
-    cut: Callable[[int], Labels] | None = None  # Gives pieces, whose means can be representatives.
+    levels: Levels | None = None
     is_clear: bool = False  # There are several clusters, and they hardly touch.
     threshold: float | None = None  # As a distance between points.
 
