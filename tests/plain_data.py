@@ -1,7 +1,7 @@
 """Seeded data whose clusters are beyond dispute, for the tests and the benchmarks.
 
-A case has a *kind*, which places the clusters, and a *twist*, which is something that real tables do
-and that must not change the answer. The noise has a deviation of 1, unless a kind says otherwise.
+A case has a *kind*, which places the clusters, and a *twist*, which is common in real tables and
+must not change the answer. The noise has a deviation of 1, unless a kind says otherwise.
 """
 
 import math
