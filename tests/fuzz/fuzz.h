@@ -68,6 +68,7 @@ void replay(cure_space space, cure_rules rules, const cure_clusters *points, con
 cure_status fuzz_merging(run *current);
 cure_status fuzz_searching(run *current);
 cure_status fuzz_graph(run *current);
+cure_status fuzz_tree(run *current);
 cure_status fuzz_joining(run *current);
 cure_status fuzz_rows(run *current);
 

@@ -1,9 +1,28 @@
-/* The neighbour graph: its links are a spanning forest of the parts, its cut is that of the lists,
- * and smoothing keeps labels in range and takes no more from a cluster than it can spare. */
+/* The default fit's levels, against a plain list of all the edges so far. */
 #include <math.h>
 #include <string.h>
 
 #include "fuzz.h"
+
+enum { MOST_NODES = 100, MOST_LEVELS = 3 };
+
+typedef struct {
+    int32_t a, b; /* The clusters that hold its ends, each named by its lowest node. */
+    double weight, radii;
+} edge;
+
+typedef struct {
+    size_t n_nodes, n_edges;
+    cure_node *nodes;
+    edge *edges;
+    cure_graph *graph;
+    int32_t *parents; /* For each node of `graph`, the node above that holds it. */
+} hierarchy;
+
+/* The core sums its edges in float32. */
+static bool is_close(double actual, double expected) {
+    return fabs(actual - expected) <= 1e-3 * fabs(expected);
+}
 
 /* Mostly of one magnitude, and sometimes from the whole range that the core allows. */
 static double *draw_positives(input *from, size_t count, size_t max_exponent) {
@@ -15,112 +34,296 @@ static double *draw_positives(input *from, size_t count, size_t max_exponent) {
     return values;
 }
 
-/* Whether entry i of the lists makes an edge whose ends have different labels. */
-static bool crosses(const cure_neighborhoods *lists, size_t i, const int32_t *labels) {
-    size_t point = i / lists->n_neighbors, other = (size_t)lists->neighbors[i];
-    return lists->groups[point] == lists->groups[other] && labels[point] != labels[other];
+static cure_range draw_next_range(input *from, cure_range previous, size_t n_nodes) {
+    size_t first = previous.end;
+    return (cure_range){first, draw(from, 0, 1) ? n_nodes : draw(from, first + 1, n_nodes)};
 }
 
-static bool has_edge(const cure_neighborhoods *lists, int32_t a, int32_t b) {
-    size_t k = lists->n_neighbors;
-    bool is_listed = false;
-    for (size_t rank = 0; rank < k; rank++) {
-        is_listed |= lists->neighbors[(size_t)a * k + rank] == b;
-        is_listed |= lists->neighbors[(size_t)b * k + rank] == a;
-    }
-    return is_listed && lists->groups[a] == lists->groups[b];
+static int32_t neighbor_at(const cure_neighborhoods *level, size_t entry) {
+    size_t node = entry / level->n_edges, rank = entry % level->n_edges;
+    return level->lists.neighbors[node * level->lists.length + rank];
 }
 
-/* Returns whether any edge is cut. */
-static bool check_cut(run *current, const cure_graph *graph, const cure_neighborhoods *lists,
-                      const int32_t *labels) {
-    bool is_cut = false;
-    for (size_t i = 0; i < lists->n_points * lists->n_neighbors; i++) {
-        is_cut |= crosses(lists, i, labels);
-    }
-    double cut = cure_graph_cut(graph, labels);
-    assert(is_cut ? cut > 0 && isfinite(cut) : cut == 0);
-    record(current, cut);
-    return is_cut;
-}
-
-static cure_status check_links(run *current, const cure_graph *graph,
-                               const cure_neighborhoods *lists) {
+static cure_status check_measuring(run *current, cure_space space, size_t n_nodes, double unit,
+                                   cure_lists *lists) {
     input *from = &current->input;
-    size_t n_points = lists->n_points, n_parts = draw(from, 1, n_points), n_links;
-    int32_t *parts = draw_numbers(from, n_points, 0, (int32_t)n_parts - 1);
-    for (size_t part = 0; part < n_parts; part++) parts[part] = (int32_t)part;
-    cure_linking linking = {n_parts, parts, draw_positives(from, n_points, 100), false};
-    linking.pools_sides = draw(from, 0, 1);
-    cure_link *links = buffer(n_parts, sizeof *links);
-    int32_t *ends = buffer(2 * n_parts, sizeof *ends);
-    cure_status status = cure_graph_link(graph, &linking, links, ends, &n_links, &current->watch);
-    if (status != CURE_OK) return status;
-
-    /* Each link is an edge between two clusters, and after the last there is no such edge. */
-    assert(n_links < n_parts);
-    for (size_t i = 0; i < n_links; i++) {
-        int32_t a = ends[2 * i], b = ends[2 * i + 1];
-        assert(has_edge(lists, a, b) && parts[a] != parts[b]);
-        rename_all(parts, n_points, parts[a], parts[b]);
-        cure_link link = links[i];
-        assert(link.cut > 0 && link.cut <= fmin(link.volumes[0], link.volumes[1]) * (1 + 1e-9));
-        assert(link.volumes[0] + link.volumes[1] <= (double)n_points * (1 + 1e-9));
-        assert(link.cost > 0 && isfinite(link.cost));
-        assert(link.closeness > 0 && isfinite(link.closeness));
-        record(current, link.cost);
+    int32_t *starts = draw_numbers(from, n_nodes + 1, 1, 3);
+    starts[0] = 0;
+    for (size_t node = 0; node < n_nodes; node++) starts[node + 1] += starts[node];
+    const double *points = draw_points(from, (size_t)starts[n_nodes], space.n_features, unit);
+    for (cure_range range = {0, 0}; range.end < n_nodes;) {
+        range = draw_next_range(from, range, n_nodes);
+        cure_status status =
+            cure_measure_lists(lists, space, points, starts, range, &current->watch);
+        if (status != CURE_OK) return status;
     }
-    bool is_cut = check_cut(current, graph, lists, parts);
-    assert(!is_cut);
+    for (size_t i = 0; i < n_nodes * lists->length && needs_oracle(current); i++) {
+        size_t node = i / lists->length, other = (size_t)lists->neighbors[i];
+        const double *others = points + (size_t)starts[other] * space.n_features;
+        size_t n_others = (size_t)(starts[other + 1] - starts[other]);
+        double least = INFINITY;
+        for (size_t own = (size_t)starts[node]; own < (size_t)starts[node + 1]; own++) {
+            const double *query = points + own * space.n_features;
+            least = fmin(least, next_nearest(space, others, n_others, query, NO_NEIGHBOR).gap);
+        }
+        assert(lists->gaps[i] == least);
+        assert(i % lists->length == 0 || lists->gaps[i - 1] <= least);
+    }
     return CURE_OK;
 }
 
-static cure_status check_smoothing(run *current, const cure_graph *graph,
-                                   const cure_neighborhoods *lists) {
+static cure_status check_weighing(run *current, const cure_neighborhoods *level, cure_space space,
+                                  double unit) {
     input *from = &current->input;
-    size_t n_points = lists->n_points, n_clusters = draw(from, 1, 8), n_rounds = draw(from, 0, 4);
-    const int32_t *sizes = draw_numbers(from, n_points, 1, 5);
-    const int32_t *before = draw_numbers(from, n_points, 0, (int32_t)n_clusters - 1);
-    int32_t *labels = memcpy(buffer(n_points, sizeof *labels), before, n_points * sizeof *labels);
-    double *spare = buffer(n_clusters, sizeof *spare), *left = buffer(n_clusters, sizeof *left);
-    for (size_t i = 0; i < n_clusters; i++) left[i] = spare[i] = (double)draw(from, 0, 60) / 2;
-    bool had_border = check_cut(current, graph, lists, labels);
-    cure_status status =
-        cure_graph_smooth(graph, labels, n_clusters, sizes, spare, n_rounds, &current->watch);
+    cure_weighing weighing = {.p = space.p, .masses = draw_positives(from, level->n_nodes, 15)};
+    weighing.spacing = (double)draw(from, 1, 40) / 4 * unit;
+    weighing.half_length = (double)draw(from, 1, 16) / 8;
+    weighing.longest = (double)draw(from, 0, 32);
+    weighing.one_sided = (double)draw(from, 1, 16) / 16;
+    double *mean_lengths = buffer(level->n_nodes, sizeof *mean_lengths);
+    for (cure_range range = {0, 0}; range.end < level->n_nodes;) {
+        range = draw_next_range(from, range, level->n_nodes);
+        cure_status status =
+            cure_weigh_edges(level, &weighing, range, mean_lengths, &current->watch);
+        if (status != CURE_OK) return status;
+    }
+    for (size_t i = 0; i < level->n_nodes * level->n_edges; i++) {
+        size_t node = i / level->n_edges, other = (size_t)neighbor_at(level, i);
+        double gap = level->lists.gaps[node * level->lists.length + i % level->n_edges];
+        float weight = level->weights[i], back = 0;
+        for (size_t j = other * level->n_edges; j < (other + 1) * level->n_edges; j++) {
+            if ((size_t)neighbor_at(level, j) == node) back = level->weights[j];
+        }
+        assert(isfinite(weight) && back == fmaxf(weight, 0));
+        assert((weight == 0) == (distance_of(space, gap) / weighing.spacing > weighing.longest));
+        assert(mean_lengths[node] >= 0);
+        record(current, weight);
+    }
+    return CURE_OK;
+}
+
+static cure_status draw_level(run *current, size_t n_nodes, cure_neighborhoods *level) {
+    input *from = &current->input;
+    cure_space space = draw_space(from);
+    space.n_features = 1 + (space.n_features - 1) % 4; /* More would only slow the oracle. */
+    double unit = draw_unit(from);
+    const double *points = draw_points(from, n_nodes, space.n_features, unit);
+    cure_status status = draw_lists(current, space, points, n_nodes, &level->lists);
+    if (status == CURE_OK && draw(from, 0, 1)) {
+        status = check_measuring(current, space, n_nodes, unit, &level->lists);
+    }
     if (status != CURE_OK) return status;
-    for (size_t point = 0; point < n_points; point++) {
-        assert(labels[point] >= 0 && labels[point] < (int32_t)n_clusters);
-        assert(labels[point] == before[point] || (had_border && n_rounds > 0));
-        left[before[point]] -= sizes[point];
-        left[labels[point]] += sizes[point];
-        record(current, labels[point]);
+    level->n_nodes = n_nodes;
+    level->n_edges = draw(from, 1, level->lists.length);
+    level->weights = buffer(n_nodes * level->n_edges, sizeof *level->weights);
+    return check_weighing(current, level, space, unit);
+}
+
+static cure_node *copy_nodes(const hierarchy *state) {
+    cure_node *copy = buffer(state->n_nodes, sizeof *copy);
+    return memcpy(copy, state->nodes, state->n_nodes * sizeof *copy);
+}
+
+static double radius_of(cure_node node) { return node.radii / node.volume; }
+
+static void add_to(cure_node *node, double volume, double radii) {
+    node->volume += volume;
+    node->radii += radii;
+}
+
+static cure_status check_building(run *current, hierarchy *state, const cure_neighborhoods *level) {
+    const cure_node *before = copy_nodes(state);
+    cure_node *expected = copy_nodes(state);
+    double mean_degree = (double)draw(&current->input, 1, 64) / 64, total = 0;
+    cure_graph *finer = state->graph;
+    cure_status status = cure_graph_build(&state->graph, level, state->nodes, mean_degree, finer,
+                                          state->parents, &current->watch);
+    cure_graph_free(finer);
+    if (status != CURE_OK) return status;
+
+    for (size_t i = 0; i < level->n_nodes * level->n_edges; i++) {
+        int32_t a = (int32_t)(i / level->n_edges), b = neighbor_at(level, i);
+        bool is_listed_already = level->weights[i] > 0 && b < a;
+        if (level->weights[i] == 0 || is_listed_already) continue;
+        double weight = fabsf(level->weights[i]);
+        double radii = weight * (radius_of(before[a]) + radius_of(before[b])) / 2;
+        state->edges[state->n_edges++] = (edge){a, b, weight, radii};
+        add_to(&expected[a], weight, radii);
+        add_to(&expected[b], weight, radii);
+        total += 2 * weight;
+    }
+    assert(total == 0 || is_close(total, mean_degree * (double)state->n_nodes));
+    for (size_t node = 0; node < state->n_nodes; node++) {
+        assert(is_close(state->nodes[node].volume, expected[node].volume));
+        assert(is_close(state->nodes[node].radii, expected[node].radii));
+    }
+    return CURE_OK;
+}
+
+static double strength_of(cure_node a, cure_node b, cure_node border) {
+    double closeness = (a.radii + b.radii) / (a.volume + b.volume) / radius_of(border);
+    return (border.volume / a.volume + border.volume / b.volume) * closeness;
+}
+
+/* Checks the link, and merges its two clusters. */
+static void replay_link(hierarchy *state, cure_link link, cure_node *clusters, int32_t *holders) {
+    int32_t ends[] = {holders[link.ends[0]], holders[link.ends[1]]};
+    assert(ends[0] != ends[1]);
+    int32_t root = ends[ends[1] < ends[0]], other = ends[ends[1] > ends[0]];
+    cure_node between = {0, 0}, outward[2] = {{0, 0}, {0, 0}};
+    for (edge *each = state->edges; each < state->edges + state->n_edges; each++) {
+        if (each->a == each->b) continue;
+        bool touches[2];
+        for (size_t side = 0; side < 2; side++) {
+            touches[side] = each->a == ends[side] || each->b == ends[side];
+            if (touches[side]) add_to(&outward[side], each->weight, each->radii);
+        }
+        if (touches[0] && touches[1]) add_to(&between, each->weight, each->radii);
+        if (each->a == other) each->a = root;
+        if (each->b == other) each->b = root;
+    }
+    assert(between.volume > 0);
+    assert(is_close(link.strength, strength_of(clusters[ends[0]], clusters[ends[1]], between)));
+    for (size_t side = 0; side < 2; side++) {
+        cure_node own = clusters[ends[side]];
+        assert(is_close(link.conductances[side], strength_of(own, own, outward[side]) / 2));
+    }
+    add_to(&clusters[root], clusters[other].volume, clusters[other].radii);
+    rename_all(holders, state->n_nodes, other, root);
+}
+
+/* Makes each cluster a node of the next level. */
+static void coarsen(hierarchy *state, const cure_node *clusters, const int32_t *holders) {
+    size_t n_finer = state->n_nodes;
+    state->parents = buffer(n_finer, sizeof *state->parents);
+    state->n_nodes = 0;
+    for (size_t node = 0; node < n_finer; node++) {
+        bool is_root = (size_t)holders[node] == node;
+        state->parents[node] = is_root ? (int32_t)state->n_nodes : state->parents[holders[node]];
+        if (is_root) state->nodes[state->n_nodes++] = clusters[node];
+    }
+    for (edge *each = state->edges; each < state->edges + state->n_edges; each++) {
+        each->a = state->parents[each->a];
+        each->b = state->parents[each->b];
+    }
+}
+
+static cure_status check_linking(run *current, hierarchy *state) {
+    size_t n_nodes = state->n_nodes;
+    cure_linking linking = {state->nodes, copy_nodes(state), buffer(n_nodes, sizeof(int32_t))};
+    cure_node *clusters = copy_nodes(state);
+    int32_t *holders = buffer(n_nodes, sizeof *holders);
+    for (size_t node = 0; node < n_nodes; node++) holders[node] = (int32_t)node;
+    cure_link *room = buffer(n_nodes, sizeof *room);
+    for (cure_range range = {0, 0}; range.end < n_nodes;) {
+        range = draw_next_range(&current->input, range, n_nodes);
+        size_t count = range.end - range.first, n_links;
+        size_t n_clusters = 1 + draw(&current->input, 0, count - 1) / 2;
+        cure_link *links = room + n_nodes - count; /* At the end, so that overruns are caught. */
+        cure_status status = cure_graph_link(state->graph, &linking, range, n_clusters, links,
+                                             &n_links, &current->watch);
+        if (status != CURE_OK) return status;
+        assert(n_links <= count - n_clusters);
+        for (size_t i = 0; i < n_links; i++) {
+            for (size_t side = 0; side < 2; side++) {
+                size_t end = (size_t)links[i].ends[side];
+                assert(range.first <= end && end < range.end);
+            }
+            replay_link(state, links[i], clusters, holders);
+            record(current, links[i].strength);
+        }
+        bool is_out_of_edges = count == n_nodes && n_links < count - n_clusters;
+        for (size_t i = 0; is_out_of_edges && i < state->n_edges; i++) {
+            assert(state->edges[i].a == state->edges[i].b);
+        }
+    }
+    for (int32_t node = 0; node < (int32_t)n_nodes; node++) {
+        int32_t root = node;
+        while (linking.parents[root] != root) root = linking.parents[root];
+        assert(root == holders[node]);
+        assert(is_close(linking.clusters[root].volume, clusters[root].volume));
+        assert(is_close(linking.clusters[root].radii, clusters[root].radii));
+    }
+    coarsen(state, clusters, holders);
+    return CURE_OK;
+}
+
+static double *zeros(size_t count) {
+    return memset(buffer(count, sizeof(double)), 0, count * sizeof(double));
+}
+
+/* The state must hold only this level's edges, with no merges yet. */
+static cure_status check_borders(run *current, const hierarchy *state,
+                                 const cure_neighborhoods *level, const int32_t *labels,
+                                 size_t n_clusters) {
+    input *from = &current->input;
+    const double *places = draw(from, 0, 1) ? draw_positives(from, level->n_nodes, 100) : NULL;
+    double *cuts = zeros(n_clusters), *steps = places ? zeros(n_clusters) : NULL;
+    cure_status status = cure_measure_borders(level, labels, places, cuts, steps, &current->watch);
+    if (status != CURE_OK) return status;
+    for (int32_t label = 0; label < (int32_t)n_clusters; label++) {
+        double cut = 0, step = 0;
+        for (const edge *each = state->edges; each < state->edges + state->n_edges; each++) {
+            int n_ends = (labels[each->a] == label) + (labels[each->b] == label);
+            double extent = places ? fabs(places[each->a] - places[each->b]) : 0;
+            if (n_ends == 1) cut += each->weight;
+            if (n_ends == 2) step += 2 * each->weight * extent;
+        }
+        assert(is_close(cuts[label], cut) && (!places || is_close(steps[label], step)));
+    }
+    return CURE_OK;
+}
+
+/* Smoothing keeps labels in range, and takes no more from a cluster than it can spare. */
+static cure_status check_smoothing(run *current, const cure_neighborhoods *level,
+                                   const int32_t *before, size_t n_clusters) {
+    input *from = &current->input;
+    size_t n_nodes = level->n_nodes, n_rounds = draw(from, 0, 4);
+    const int32_t *sizes = draw_numbers(from, n_nodes, 1, 5);
+    int32_t *labels = memcpy(buffer(n_nodes, sizeof *labels), before, n_nodes * sizeof *labels);
+    double *spare = zeros(n_clusters), *left = zeros(n_clusters);
+    for (size_t i = 0; i < n_clusters; i++) left[i] = spare[i] = (double)draw(from, 0, 60) / 2;
+    cure_status status =
+        cure_smooth_borders(level, labels, n_clusters, sizes, spare, n_rounds, &current->watch);
+    if (status != CURE_OK) return status;
+    for (size_t node = 0; node < n_nodes; node++) {
+        assert(labels[node] >= 0 && labels[node] < (int32_t)n_clusters);
+        assert(labels[node] == before[node] || n_rounds > 0);
+        left[before[node]] -= sizes[node];
+        left[labels[node]] += sizes[node];
+        record(current, labels[node]);
     }
     for (size_t i = 0; i < n_clusters; i++) assert(spare[i] >= 0 && spare[i] == left[i]);
-    check_cut(current, graph, lists, labels);
     return CURE_OK;
+}
+
+static cure_status check_level(run *current, hierarchy *state, bool is_first) {
+    cure_neighborhoods level;
+    cure_status status = draw_level(current, state->n_nodes, &level);
+    if (status == CURE_OK) status = check_building(current, state, &level);
+    if (status == CURE_OK && is_first) {
+        size_t n_clusters = draw(&current->input, 1, 8);
+        int32_t *labels = draw_numbers(&current->input, level.n_nodes, 0, (int32_t)n_clusters - 1);
+        status = check_borders(current, state, &level, labels, n_clusters);
+        if (status == CURE_OK) status = check_smoothing(current, &level, labels, n_clusters);
+    }
+    return status == CURE_OK ? check_linking(current, state) : status;
 }
 
 cure_status fuzz_graph(run *current) {
     input *from = &current->input;
-    cure_space space = draw_space(from);
-    size_t n_points = 1 + draw_row_count(from, space);
-    double unit = draw_unit(from), spacing = (double)draw(from, 1, 40) / 4 * unit;
-    const double *points = draw_points(from, n_points, space.n_features, unit);
-    cure_lists found;
-    cure_status status = draw_lists(current, space, points, n_points, &found);
-    if (status != CURE_OK) return status;
-    for (size_t i = 0; i < n_points * found.length; i++) {
-        found.gaps[i] = distance_of(space, found.gaps[i]) / spacing;
+    size_t n_nodes = draw(from, 2, draw(from, 0, 3) ? MOST_NODES / 4 : MOST_NODES);
+    hierarchy state = {.n_nodes = n_nodes, .nodes = buffer(n_nodes, sizeof(cure_node))};
+    state.edges = buffer(MOST_LEVELS * n_nodes * CURE_MAX_LIST, sizeof(edge));
+    const double *volumes = draw_positives(from, n_nodes, 30);
+    const double *radii = draw_positives(from, n_nodes, 30);
+    for (size_t i = 0; i < n_nodes; i++) {
+        state.nodes[i] = (cure_node){volumes[i], volumes[i] * radii[i]};
     }
-    cure_neighborhoods lists = {n_points, found.length, found.neighbors, .lengths = found.gaps};
-    lists.masses = draw_positives(from, n_points, 30);
-    lists.groups = draw_numbers(from, n_points, 0, (int32_t)draw(from, 0, 3));
-    lists.one_sided = (double)draw(from, 1, 16) / 16;
-
-    cure_graph *graph;
-    status = cure_graph_build(&graph, &lists, &current->watch);
-    if (status == CURE_OK) status = check_links(current, graph, &lists);
-    if (status == CURE_OK) status = check_smoothing(current, graph, &lists);
-    cure_graph_free(graph);
+    cure_status status = CURE_OK;
+    for (size_t depth = 0; depth < MOST_LEVELS && state.n_nodes > 1 && status == CURE_OK; depth++) {
+        status = check_level(current, &state, depth == 0);
+    }
+    cure_graph_free(state.graph);
     return status;
 }

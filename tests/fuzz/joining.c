@@ -18,8 +18,7 @@ static size_t next_edge(cure_edges edges, size_t previous) {
 
 cure_status fuzz_joining(run *current) {
     input *from = &current->input;
-    size_t n_leaves = draw(from, 1, 100), n_clusters = draw(from, 1, 4), n_nodes = n_leaves;
-    double max_size = draw(from, 0, 1) ? INFINITY : (double)draw(from, 1, 200);
+    size_t n_leaves = draw(from, 1, 100), n_nodes = n_leaves;
     cure_edges edges = {.count = draw(from, 0, 2 * n_leaves)};
     double *keys = buffer(edges.count, sizeof *keys);
     for (size_t i = 0; i < edges.count; i++) keys[i] = (double)draw(from, 0, 40) / 8;
@@ -38,7 +37,7 @@ cure_status fuzz_joining(run *current) {
         int32_t a = holders[ends[2 * edge] = (int32_t)draw(from, 0, n_nodes - 1)];
         int32_t b = holders[ends[2 * edge + 1] = (int32_t)draw(from, 0, n_nodes - 1)];
         double size = sizes[a] + sizes[b];
-        if (a == b || size > max_size || 2 * n_leaves - n_nodes <= n_clusters) continue;
+        if (a == b) continue;
         *row++ = fmin(a, b), *row++ = fmax(a, b), *row++ = (double)edge, *row++ = size;
         rename_all(holders, n_nodes, a, (int32_t)n_nodes);
         rename_all(holders, n_nodes, b, (int32_t)n_nodes);
@@ -47,8 +46,7 @@ cure_status fuzz_joining(run *current) {
 
     double *merges = buffer(4 * n_leaves, sizeof *merges);
     size_t n_merges;
-    cure_status status =
-        cure_join(edges, sizes, n_leaves, max_size, n_clusters, merges, &n_merges, &current->watch);
+    cure_status status = cure_join(edges, sizes, n_leaves, merges, &n_merges, &current->watch);
     if (status != CURE_OK) return status;
     assert(n_merges == n_nodes - n_leaves);
     for (size_t i = 0; i < 4 * n_merges; i++) assert(merges[i] == expected[i]);

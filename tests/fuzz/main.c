@@ -48,8 +48,8 @@ static bool stop(void *context) {
 }
 
 static cure_status play(run *current, size_t allocation_to_fail) {
-    cure_status (*const scenarios[])(run *) = {fuzz_merging, fuzz_merging, fuzz_searching,
-                                               fuzz_graph,   fuzz_joining, fuzz_rows};
+    cure_status (*const scenarios[])(run *) = {
+        fuzz_merging, fuzz_merging, fuzz_searching, fuzz_graph, fuzz_tree, fuzz_joining, fuzz_rows};
     n_allocations = 0;
     failing_allocation = allocation_to_fail;
     cure_status status =
