@@ -1,76 +1,105 @@
-"""Print what each constant of the default fit buys: the mean scores with its effect taken away."""
+"""Print what each constant of the default fit buys: the scores with its effect taken away.
+
+A constant whose effect cannot be taken away is halved or doubled.
+"""
 
 import argparse
 import math
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 from labelled_sets import read_real_sets, read_shapes
+from plain_cases import N_PAIRINGS, draw, judge
 from scoring import print_header, print_row, score_set
 
 import cure
 from cure.auto import constants
 
+CHANGES = [
+    {"NEIGHBORS": 8},
+    {"COARSE_NEIGHBORS": 16},
+    {"NODES_PER_NEIGHBOR": 1},
+    {"ONE_SIDED": 1},
+    {"HALF_WEIGHT_LENGTH": 1000},
+    {"WIDE": 1000},
+    {"SHARP_DROP": math.inf},
+    {"COARSE_WEIGHT": 1},
+    {"FEW_DIMENSIONS": 0},
+    {"FEW_DIMENSIONS": math.inf},
+    {"LOOSE_RADIUS": 3},
+    {"MOST_LOOSE": 1},
+    {"FEWEST_STEPS": math.inf},
+    {"FEWEST_ROWS": 1},
+    {"TWIG_ROWS": 3},
+    {"TWIG_RATIO": 1},
+    {"CHANCE_PERSISTENCE": 0},
+    {"CHANCE_POINTS": 0},
+    {"MOST_PERSISTENCE": 6},
+    {"SURE_PERSISTENCE": 1},
+    {"ISOLATION_WEIGHT": 0},
+    {"LEAST_EVIDENCE": 0},
+    {"SMOOTHING_ROUNDS": 0},
+    {"TOLERATED_CUT": 0},
+    {"TOLERATED_CUT_IN_MANY": 0},
+]
+MOST_REAL_ROWS = 3000  # The sets are shuffled.
+MOST_PLAIN_ROWS = 2000
 
-def in_every_profile(**fields):
-    return {
-        name: getattr(constants, name)._replace(**fields)
-        for name in ("LINE", "SPATIAL", "MANY_COLUMNS")
-    }
 
-
-CHANGES = {
-    "nothing": {"WIDE_GAP": constants.WIDE_GAP},
-    "the profile for many columns": {"MOST_SPATIAL_FEATURES": math.inf},
-    "the profiles for few columns": dict.fromkeys(["LINE", "SPATIAL"], constants.MANY_COLUMNS),
-    "`POINTS_PER_NEIGHBOR`": {"POINTS_PER_NEIGHBOR": 1},
-    "`FEWEST_NEIGHBORS`": {"FEWEST_NEIGHBORS": 2},
-    "`ONE_SIDED`": {"ONE_SIDED": 1},
-    "`HALF_WEIGHT_LENGTH`": {"HALF_WEIGHT_LENGTH": 1e9},
-    "`RADIUS_NEIGHBORS`": {"RADIUS_NEIGHBORS": None},
-    "`MOST_UNLISTED`": {"MOST_UNLISTED": 1},
-    "`LARGEST_PART`": {"LARGEST_PART": math.inf},
-    "`STRAY_ROWS`": {"STRAY_ROWS": 0},
-    "`least_cut`": in_every_profile(least_cut=1e-9),
-    "`size_discount`": in_every_profile(size_discount=0),
-    "`least_persistence`": in_every_profile(least_persistence=0),
-    "`CHANCE_PERSISTENCE`": {"CHANCE_PERSISTENCE": 0},
-    "`MOST_PERSISTENCE`": {"MOST_PERSISTENCE": math.inf},
-    "`SMOOTHING_ROUNDS`": {"SMOOTHING_ROUNDS": 0},
-    "`tolerated_cut`": in_every_profile(tolerated_cut=0) | {"TOLERATED_PER_DIMENSION": 0},
-    "`TOLERATED_PER_DIMENSION`": {"TOLERATED_PER_DIMENSION": 0},
-    "`MOST_GAUSSIAN_FEATURES`": {"MOST_GAUSSIAN_FEATURES": 0},
-}
-
-
-def draw_without_clusters():
-    rng = np.random.default_rng(0)
-    shapes = [(n, d) for n in (100, 300, 1000, 5000) for d in (1, 2, 3, 5, 20, 100)]
-    return [draw(shape) for shape in shapes for draw in (rng.random, rng.standard_normal)]
+def under_each_change(measure):
+    """Return the measure with no change, and then with each."""
+    results = [measure()]
+    for change in CHANGES:
+        with patch.multiple(constants, **change):
+            results.append(measure())
+    return results
 
 
 def fit(X, k):
-    return cure.CURE(k).fit_predict(X)
+    return cure.CURE(k, n_jobs=1).fit_predict(X)
+
+
+def score(labelled_set):
+    _, X, truths = labelled_set
+    return under_each_change(lambda: [score_set(fit, X, truths, given) for given in (True, False)])
+
+
+def find_wrong(seed):
+    case = draw(seed, MOST_PLAIN_ROWS)
+    return under_each_change(lambda: np.logical_not(judge(case, partial(cure.CURE, n_jobs=1))))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", type=Path)
     parser.add_argument("real", type=Path)
+    parser.add_argument("--plain", type=int, default=2 * N_PAIRINGS, metavar="COUNT")
     options = parser.parse_args()
-    suites = list(read_shapes(options.shapes)), list(read_real_sets(options.real))
-    plain = draw_without_clusters()
-    print_header("without", "shapes", "real", "shapes, no k", "real, no k", "says 1")
-    for name, change in CHANGES.items():
-        with patch.multiple(constants, **change):
-            means = [
-                np.mean([score_set(fit, X, truths, is_given_k) for _, X, truths in sets])
-                for is_given_k in (True, False)
-                for sets in suites
-            ]
-            says_one = np.mean([not fit(X, None).any() for X in plain])
-        print_row(name, *(f"{mean:.3f}" for mean in means), f"{says_one:.0%}")
+    names = {name for name in vars(constants) if name.isupper()}
+    if unmatched := names ^ {name for change in CHANGES for name in change}:
+        parser.error(f"CHANGES and constants.py differ in {sorted(unmatched)}")
+    real_sets = [
+        (name, X[:MOST_REAL_ROWS], [np.unique(y[:MOST_REAL_ROWS], return_inverse=True)[1]])
+        for name, X, (y,) in read_real_sets(options.real)
+    ]
+    with ProcessPoolExecutor() as pool:
+        results = [
+            pool.map(score, read_shapes(options.shapes)),
+            pool.map(score, real_sets),
+            pool.map(find_wrong, range(options.plain)),
+        ]
+        shapes, real, wrong = (np.mean(list(each), axis=0) for each in results)
+
+    scores = "shapes", "real", "shapes, no k", "real, no k"
+    print_header("change", *scores, "plain, wrong", "plain, wrong, no k")
+    for change, *pairs, shares in zip([{}, *CHANGES], shapes, real, wrong, strict=True):
+        title = ", ".join(f"`{name} = {value}`" for name, value in change.items()) or "none"
+        means = (f"{mean:.3f}" for mean in np.transpose(pairs).flat)
+        print_row(title, *means, *(f"{share:.1%}" for share in shares))
+    print(f"\nconstants.py has {len(names)} numbers (must: at most 25, aim: 15).")
 
 
 if __name__ == "__main__":

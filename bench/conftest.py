@@ -14,14 +14,30 @@ PAUSE_SECONDS = 0.2  # Lets OpenMP and BLAS threads stop spinning before the oth
 
 def pytest_addoption(parser):
     parser.addoption("--real-data", type=Path, help="a folder of NAME.npz, each with X and y")
+    parser.addoption("--large-data", type=Path, help="the same, with the large sets")
+    parser.addoption("--scale", type=float, default=1, help="of the rows made in test_large.py")
+
+
+def read_sets(config, option):
+    """Return {name: (X, y)} for the sets of at least 1,000 rows."""
+    if not (folder := config.getoption(option)):
+        pytest.skip(f"Needs {option}=FOLDER.")
+    return {name: (X, y) for name, X, (y,) in read_real_sets(folder) if len(X) >= 1000}
 
 
 @pytest.fixture(scope="session")
-def real_sets(request):
-    """Give {name: (X, y)} for the real sets of at least 1,000 rows."""
-    if not (folder := request.config.getoption("--real-data")):
-        pytest.skip("Needs --real-data=FOLDER.")
-    return {name: (X, y) for name, X, (y,) in read_real_sets(folder) if len(X) >= 1000}
+def real_sets(pytestconfig):
+    return read_sets(pytestconfig, "--real-data")
+
+
+@pytest.fixture(scope="session")
+def large_sets(pytestconfig):
+    return read_sets(pytestconfig, "--large-data")
+
+
+@pytest.fixture(scope="session")
+def scaled(pytestconfig):
+    return lambda n_rows: round(n_rows * pytestconfig.getoption("--scale"))
 
 
 @pytest.fixture
@@ -31,7 +47,24 @@ def report(request):
 
 
 @pytest.fixture
-def race(benchmark, report):
+def compare(report):
+    """Give a function that reports two times. A missed "must" fails once all rows are reported."""
+    missed = []
+
+    def add(work, seconds, beside, rival_seconds, must=None, aim=None):
+        ratio = rival_seconds / seconds
+        shown = f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"
+        goals = [f"{goal:.3g}x" if goal else "" for goal in (must, aim)]
+        report(work, f"{seconds:.3g} s", beside, f"{rival_seconds:.3g} s", shown, *goals)
+        if must and ratio < must:
+            missed.append(f"{work}: {shown} as fast as {beside}")
+
+    yield add
+    assert not missed
+
+
+@pytest.fixture
+def race(benchmark, compare):
     """Give a function that runs both sides in turn and compares their best times."""
 
     def run(work, ours, beside, rival, must, aim=None):
@@ -47,11 +80,8 @@ def race(benchmark, report):
 
         benchmark.pedantic(ours, setup=run_rival, rounds=ROUNDS)
         seconds, rival_seconds = benchmark.stats["min"], min(rival_times)
-        ratio = benchmark.extra_info["times as fast"] = rival_seconds / seconds
-        shown = f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"
-        goals = [f"{goal:.3g}x" if goal else "" for goal in (must, aim)]
-        report(work, f"{seconds:.3g} s", beside, f"{rival_seconds:.3g} s", shown, *goals)
-        assert must is None or ratio >= must
+        benchmark.extra_info["times as fast"] = rival_seconds / seconds
+        compare(work, seconds, beside, rival_seconds, must, aim)
 
     return run
 

@@ -19,6 +19,16 @@ def embeddings(n_rows, n_features):
     return X / np.linalg.norm(X, axis=1, keepdims=True)
 
 
+def mix_texts(texts, y, n_rows):
+    """Each row is a text's embedding, whose label it takes, with some of another and some noise."""
+    texts, rng = texts.astype(np.float32), np.random.default_rng(0)
+    main, other = rng.integers(len(y), size=(2, n_rows))
+    X = texts[main] + 0.3 * texts[other]
+    X += 0.02 * rng.standard_normal(X.shape, np.float32)
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    return X, y[main]
+
+
 def in_the_plane(layout, n_rows):
     """Layouts that make other k-d trees slow."""
     rng, side = np.random.default_rng(0), int(n_rows**0.5) + 1

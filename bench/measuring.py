@@ -6,14 +6,18 @@ import sys
 import time
 
 
+def time_once(function, X):
+    start = time.perf_counter()
+    function(X)
+    return time.perf_counter() - start
+
+
 def best_time(function, X):
     """The best of five runs, or of as many as start within a second."""
     time.sleep(0.2)  # Lets the other side's threads stop spinning.
     times = []
     while len(times) < 5 and sum(times) < 1:
-        start = time.perf_counter()
-        function(X)
-        times.append(time.perf_counter() - start)
+        times.append(time_once(function, X))
     return min(times)
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import faiss
 import numpy as np
 from genieclust import Genie
 from hdbscan import HDBSCAN
@@ -36,6 +37,12 @@ def k_means(X, k):
         return KMeans(k, n_init=10, random_state=0).fit_predict(X)
     trials = (KMeans(count, random_state=0).fit_predict(X) for count in range(2, 21))
     return max(trials, key=partial(silhouette_score, X, sample_size=1000, random_state=0))
+
+
+def faiss_k_means(X, k):
+    means = faiss.Kmeans(X.shape[1], k)
+    means.train(X)
+    return means.assign(X)[1]
 
 
 def evoc(X, k):

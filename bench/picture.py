@@ -1,39 +1,49 @@
-"""Draw the README's picture: cure beside its peers on generated shapes, given only k."""
+"""Draw the README's picture: cure beside its peers on scikit-learn's handwritten digits.
+
+Every method clusters the 64 pixels of each image. The two dimensions of t-SNE only place the dots.
+"""
 
 import argparse
 
 import matplotlib.pyplot as plt
 import numpy as np
 from peers import METHODS
-from scoring import ari_without_noise
-from sklearn.datasets import make_blobs
+from scipy.optimize import linear_sum_assignment
+from sklearn.datasets import load_digits
+from sklearn.manifold import TSNE
+from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.cluster import contingency_matrix
 
-from cure.datasets import make_paper_shapes, make_rings
-
-N_ROWS = 5000
-SHOWN = ["cure", "Genie", "hdbscan", "spectral", "Ward", "k-means"]
+SHOWN = ["cure", "spectral", "Ward", "Genie", "k-means"]
 
 
-def make_uneven_blobs():
-    sizes = [round(share * N_ROWS) for share in (0.76, 0.16, 0.05, 0.03)]
-    centers = [(0, 0), (6, 0), (0, 6), (5, 5)]
-    return make_blobs(sizes, centers=centers, cluster_std=[1.3, 1, 0.7, 0.5], random_state=0)
+def name_by_digit(labels, digits):
+    """Pair each cluster with a digit, so that the panels share their colours."""
+    _, paired = linear_sum_assignment(contingency_matrix(labels, digits), maximize=True)
+    return paired[labels]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("picture")
     picture = parser.parse_args().picture
-    sets = [make_paper_shapes(N_ROWS), make_rings(N_ROWS), make_uneven_blobs()]
-    figure, axes = plt.subplots(len(sets), len(SHOWN), figsize=(12, 6.4), layout="constrained")
-    colors = np.vstack([plt.get_cmap("tab10").colors, (0.8, 0.8, 0.8)])
-    for row, (X, y) in zip(axes, sets, strict=True):
-        for ax, name in zip(row, SHOWN, strict=True):
-            labels = METHODS[name](X, int(y.max()) + 1)
-            ranks = np.argsort(np.argsort(-np.bincount(labels[labels >= 0])))
-            ax.scatter(*X.T, s=2, lw=0, c=colors[np.where(labels < 0, -1, ranks[labels] % 10)])
-            ax.set_title(f"{name}: ARI {ari_without_noise(y, labels):z.2f}", size=11)
-            ax.set_axis_off()
+    X, digits = load_digits(return_X_y=True)
+    places = TSNE(random_state=0).fit_transform(X)
+    panels = {"the true digits": digits}
+    for name in SHOWN:
+        labels = METHODS[name](X, 10)
+        panels[f"{name}: ARI {adjusted_rand_score(digits, labels):.2f}"] = name_by_digit(
+            labels, digits
+        )
+
+    figure, axes = plt.subplots(2, 3, figsize=(11, 6.4), layout="constrained")
+    for ax, (title, labels) in zip(axes.flat, panels.items(), strict=True):
+        ax.scatter(*places.T, s=6, lw=0, c=plt.get_cmap("tab10")(labels))
+        ax.set_title(title, size=12)
+        ax.set_axis_off()
+    for digit in range(10):
+        middle = np.median(places[digits == digit], axis=0)
+        axes[0, 0].text(*middle, digit, size=15, weight="bold", ha="center", va="center")
     figure.savefig(picture, dpi=90)
 
 

@@ -35,6 +35,10 @@ def predicting(X, **parameters):
     return partial(cure.CURE(100, shrink=0.3, **parameters).fit(X[:1000]).predict, X)
 
 
+def asking(question, X):
+    return partial(question, cure.CURE(10).fit(X), X)
+
+
 CALLS = {
     "linkage 3,000,000 x 2": lambda: linking(rows(3_000_000, 2)),
     "linkage 3,000,000 x 2, repeats": lambda: linking(rows(3_000_000, 2).round(3)),
@@ -50,6 +54,18 @@ CALLS = {
         cure.CURE(distance_threshold=1e-3).fit, rows(3_000_000, 2)
     ),
     "fit 20,000 x 1,000": lambda: fitting(rows(20_000, 1000)),
+    "fit 200,000 x 384, a grown sample": lambda: fitting(rows(200_000, 384)),
+    "fit 300,000 x 50, all rows": lambda: fitting(rows(300_000, 50), sample_size=None),
+    "fit 1,000,000 x 3, all rows, no k": lambda: partial(
+        cure.CURE(sample_size=None).fit, rows(1_000_000, 3)
+    ),
+    "fit 30,000 x 200, manhattan": lambda: fitting(rows(30_000, 200), metric="manhattan"),
+    "fit 200,000 x 20, phase 1 and marking": lambda: fitting(
+        rows(200_000, 20), prune_size=1, mark_outliers=True
+    ),
+    "stability 100,000 x 20": lambda: asking(cure.stability, rows(100_000, 20)),
+    "predict_proba 1,000,000 x 20": lambda: asking(cure.CURE.predict_proba, rows(1_000_000, 20)),
+    "describe 10,000,000 x 3": lambda: asking(cure.CURE.describe, rows(10_000_000, 3)),
     "predict 20,000,000 x 3": lambda: predicting(rows(20_000_000, 3)),
     "predict 100,000 x 500, one thread": lambda: predicting(rows(100_000, 500), n_jobs=1),
     "predict 100,000 x 500, cosine": lambda: predicting(rows(100_000, 500), metric="cosine"),
