@@ -45,7 +45,6 @@ CHANGES = [
     {"TOLERATED_CUT": 0},
     {"TOLERATED_CUT_IN_MANY": 0},
 ]
-MOST_REAL_ROWS = 3000  # The sets are shuffled.
 MOST_PLAIN_ROWS = 2000
 
 
@@ -76,13 +75,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", type=Path)
     parser.add_argument("real", type=Path)
-    parser.add_argument("--plain", type=int, default=2 * N_PAIRINGS, metavar="COUNT")
+    parser.add_argument("--plain", type=int, default=10 * N_PAIRINGS, metavar="COUNT")
+    parser.add_argument("--rows", type=int, help="use only the first so many of each real set")
     options = parser.parse_args()
     names = {name for name in vars(constants) if name.isupper()}
     if unmatched := names ^ {name for change in CHANGES for name in change}:
         parser.error(f"CHANGES and constants.py differ in {sorted(unmatched)}")
     real_sets = [
-        (name, X[:MOST_REAL_ROWS], [np.unique(y[:MOST_REAL_ROWS], return_inverse=True)[1]])
+        (name, X[: options.rows], [np.unique(y[: options.rows], return_inverse=True)[1]])
         for name, X, (y,) in read_real_sets(options.real)
     ]
     with ProcessPoolExecutor() as pool:
