@@ -7,6 +7,7 @@ import pytest
 from labelled_sets import read_real_sets
 
 TABLE = pytest.StashKey[list]()
+MISSED = pytest.StashKey[list]()
 ROUNDS = 5
 RIVAL_SECONDS = 10  # A rival gets no more rounds once it has used this much.
 PAUSE_SECONDS = 0.2  # Lets OpenMP and BLAS threads stop spinning before the other side starts.
@@ -47,9 +48,9 @@ def report(request):
 
 
 @pytest.fixture
-def compare(report):
+def compare(request, report):
     """Give a function that reports two times. A missed "must" fails once all rows are reported."""
-    missed = []
+    missed = request.node.stash[MISSED] = []
 
     def add(work, seconds, beside, rival_seconds, must=None, aim=None):
         ratio = rival_seconds / seconds
@@ -59,8 +60,14 @@ def compare(report):
         if must and ratio < must:
             missed.append(f"{work}: {shown} as fast as {beside}")
 
-    yield add
-    assert not missed
+    return add
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    yield
+    if missed := item.stash.get(MISSED, None):
+        pytest.fail("\n".join(missed), pytrace=False)
 
 
 @pytest.fixture

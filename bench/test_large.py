@@ -27,10 +27,9 @@ def shape_of(X):
     return f"{len(X):,} x {X.shape[1]:,}"
 
 
-@pytest.fixture(scope="module")
-def time_evoc():
-    EVoC().fit(embeddings(5000, 50).astype(np.float32))  # Lets it compile.
-    return lambda X: best_time(EVoC().fit, X)
+def time_evoc(X):
+    EVoC().fit(X[:1000])  # Lets it compile.
+    return best_time(EVoC().fit, X)
 
 
 @pytest.mark.parametrize(
@@ -38,14 +37,14 @@ def time_evoc():
     [("real", 4, 8, 1.5), ("large", 3, 10, None)],
     ids=["real", "large"],
 )
-def test_sets_beside_evoc(request, time_evoc, compare, report, suite, must, aim, least):
+def test_sets_beside_evoc(request, compare, report, suite, must, aim, least):
     ratios = {"with k": [], "without k": []}
     for name, (X, y) in request.getfixturevalue(f"{suite}_sets").items():
         X = X.astype(np.float32)
         try:
             rival = time_evoc(X)
-        except ValueError as error:
-            report(f"fit, {name}, {shape_of(X)}", "", "EVoC", f"fails: {error}", "", "", "")
+        except ValueError:  # It needs four columns.
+            report(f"fit, {name}, {shape_of(X)}", "", "EVoC", "refused", "", "", "")
             continue
         for how, k in zip(ratios, (int(y.max()) + 1, "auto"), strict=True):
             seconds = best_time(cure.CURE(k).fit, X)
@@ -81,7 +80,7 @@ def time_every_row(million_rows):
     return cache(lambda n_features: best_time(fit_every_row(), million_rows(n_features)))
 
 
-def test_every_row_beside_evoc(million_rows, time_every_row, time_evoc, compare):
+def test_every_row_beside_evoc(million_rows, time_every_row, compare):
     X = million_rows(384)
     work = f"fit of every row, {shape_of(X)} float32"
     compare(work, time_every_row(384), "EVoC", time_evoc(X), must=4, aim=10)
