@@ -308,12 +308,23 @@ typedef struct {
 
 typedef struct cure_graph cure_graph;
 
-/* Scales the level's weights to a `mean_degree`, and adds them to `nodes`. The graph also gets the
- * edges of the `finer` one, if that is not NULL, whose node i is part of node parents[i].
+/* A graph has the edges of its own level, and those of the finer graph, if that is not NULL. */
+typedef struct {
+    const cure_neighborhoods *level;
+    double scale;        /* For that level's weights. */
+    const double *radii; /* Of each node. */
+    const cure_graph *finer;
+    const int32_t *parents; /* For each node of the finer graph, the node that it is part of. */
+} cure_sources;
+
+/* Makes room for the edges, and sums the level's degrees, which needs no scale yet.
  * The graph must be freed whatever the status. */
-cure_status cure_graph_build(cure_graph **graph, const cure_neighborhoods *level, cure_node *nodes,
-                             double mean_degree, const cure_graph *finer, const int32_t *parents,
+cure_status cure_graph_start(cure_graph **graph, const cure_sources *sources, double *total,
                              cure_watch *watch);
+
+/* Gives some nodes their edges, and adds those of their own level to `nodes`. */
+cure_status cure_graph_fill(cure_graph *graph, const cure_sources *sources, cure_range range,
+                            cure_node *nodes, cure_watch *watch);
 
 /* One merge. Its strength is the cut between the two clusters, over each one's volume in turn, times
  * the closeness: their mean radius over that on the border. It is low in a valley. A cluster's

@@ -4,16 +4,18 @@
 
 #include "graph/graph.h"
 #include "support/allocation.h"
+#include "support/platform.h"
 #include "support/watch.h"
 
 /* Adds each node's number of edges to starts[node + 1]. Returns the sum of all degrees. */
 static double count_edges(cure_graph *graph, const cure_neighborhoods *level, cure_watch *watch) {
     double total = 0;
     for (size_t node = 0; node < level->n_nodes && cure_spend(watch, 32); node++) {
+        const int32_t *neighbors = cure_neighbors_of(level, node);
         const float *weights = cure_weights_of(level, node);
         float own = 0;
-        for (size_t i = 0; i < level->n_edges; i++) {
-            graph->starts[cure_neighbors_of(level, node)[i] + 1] += weights[i] < 0;
+        for (size_t i = 0, n_edges = level->n_edges; i < n_edges; i++) {
+            graph->starts[neighbors[i] + 1] += weights[i] < 0;
             own += fabsf(weights[i]) * (float)(1 + (weights[i] < 0));
         }
         graph->starts[node + 1] += level->n_edges;
@@ -22,29 +24,68 @@ static double count_edges(cure_graph *graph, const cure_neighborhoods *level, cu
     return total;
 }
 
-static void append(cure_graph *graph, size_t node, cure_edge edge) {
-    graph->edges[graph->starts[node] + (size_t)graph->counts[node]++] = edge;
+cure_status cure_graph_start(cure_graph **result, const cure_sources *sources, double *total,
+                             cure_watch *watch) {
+    size_t n_nodes = sources->level->n_nodes;
+    const cure_graph *finer = sources->finer;
+    cure_graph *graph = *result = malloc(sizeof *graph);
+    if (!graph) return CURE_NO_MEMORY;
+    *graph = (cure_graph){.n_nodes = n_nodes,
+                          .starts = cure_allocate(n_nodes + 1, sizeof(size_t)),
+                          .counts = cure_allocate(n_nodes, sizeof(int32_t))};
+    if (!graph->starts || !graph->counts) return CURE_NO_MEMORY;
+    memset(graph->starts, 0, (n_nodes + 1) * sizeof(size_t));
+    memset(graph->counts, 0, n_nodes * sizeof(int32_t));
+
+    *total = count_edges(graph, sources->level, watch);
+    for (size_t node = 0; finer && node < finer->n_nodes; node++) {
+        graph->starts[sources->parents[node] + 1] += (size_t)finer->counts[node];
+    }
+    for (size_t node = 0; node < n_nodes; node++) graph->starts[node + 1] += graph->starts[node];
+    graph->edges = cure_allocate(graph->starts[n_nodes] + 1, sizeof(cure_edge));
+    return graph->edges ? cure_watch_status(watch) : CURE_NO_MEMORY;
 }
 
-static void add_listed_edges(cure_graph *graph, const cure_neighborhoods *level,
-                             const cure_node *nodes, double scale, cure_watch *watch) {
-    for (size_t node = 0; node < level->n_nodes && cure_spend(watch, 128); node++) {
-        float *weights = cure_weights_of(level, node);
-        double radius = nodes[node].radii / nodes[node].volume;
-        for (size_t i = 0; i < level->n_edges && weights[i] != 0; i++) {
-            int32_t other = cure_neighbors_of(level, node)[i];
-            weights[i] = (float)(weights[i] * scale);
-            float weight = fabsf(weights[i]);
-            float radii = (float)(weight * (radius + nodes[other].radii / nodes[other].volume) / 2);
-            append(graph, node, (cure_edge){other, weight, radii});
-            if (weights[i] > 0) continue;
-            append(graph, (size_t)other, (cure_edge){(int32_t)node, weight, radii});
+static cure_edge make_edge(const cure_sources *sources, size_t from, size_t to, float listed) {
+    double weight = fabsf(listed) * sources->scale;
+    double radius = (sources->radii[from] + sources->radii[to]) / 2;
+    return (cure_edge){(int32_t)to, (float)weight, (float)(weight * radius)};
+}
+
+/* A node's own edges come first, then those that only other nodes list, in the order of those. */
+static void add_listed_edges(cure_graph *graph, const cure_sources *sources, cure_range range,
+                             cure_watch *watch) {
+    const cure_neighborhoods *level = sources->level;
+    size_t n_edges = level->n_edges;
+    for (size_t node = range.first; node < range.end && cure_spend(watch, 64); node++) {
+        const int32_t *neighbors = cure_neighbors_of(level, node);
+        const float *weights = cure_weights_of(level, node);
+        cure_edge *edges = graph->edges + graph->starts[node];
+        size_t count = 0;
+        for (; count < n_edges && weights[count] != 0; count++) {
+            edges[count] = make_edge(sources, node, (size_t)neighbors[count], weights[count]);
+        }
+        graph->counts[node] = (int32_t)count;
+    }
+    for (size_t node = 0; node < level->n_nodes && cure_spend(watch, 64); node++) {
+        const int32_t *neighbors = cure_neighbors_of(level, node);
+        const float *weights = cure_weights_of(level, node);
+        unsigned entries = 0; /* As bits, which spares a branch for each entry. */
+        for (size_t i = 0; i < n_edges; i++) {
+            entries |= (unsigned)((weights[i] < 0) & cure_is_in(range, neighbors[i])) << i;
+        }
+        for (; entries; entries &= entries - 1) {
+            unsigned i = cure_lowest_bit(entries);
+            size_t other = (size_t)neighbors[i];
+            size_t place = graph->starts[other] + (size_t)graph->counts[other]++;
+            graph->edges[place] = make_edge(sources, other, node, weights[i]);
         }
     }
 }
 
-static void add_to_nodes(const cure_graph *graph, cure_node *nodes, cure_watch *watch) {
-    for (size_t node = 0; node < graph->n_nodes && cure_spend(watch, 32); node++) {
+static void add_to_nodes(const cure_graph *graph, cure_range range, cure_node *nodes,
+                         cure_watch *watch) {
+    for (size_t node = range.first; node < range.end && cure_spend(watch, 32); node++) {
         const cure_edge *edges = graph->edges + graph->starts[node];
         cure_node sums = nodes[node];
         for (int32_t i = 0; i < graph->counts[node]; i++) {
@@ -55,42 +96,30 @@ static void add_to_nodes(const cure_graph *graph, cure_node *nodes, cure_watch *
     }
 }
 
-static void inherit_edges(cure_graph *graph, const cure_graph *finer, const int32_t *parents,
+static void inherit_edges(cure_graph *graph, const cure_sources *sources, cure_range range,
                           cure_watch *watch) {
+    const cure_graph *finer = sources->finer;
     for (size_t node = 0; node < finer->n_nodes && cure_spend(watch, 32); node++) {
-        for (size_t i = 0; i < (size_t)finer->counts[node]; i++) {
-            cure_edge edge = finer->edges[finer->starts[node] + i];
-            edge.to = parents[edge.to];
-            if (edge.to != parents[node]) append(graph, (size_t)parents[node], edge);
+        int32_t parent = sources->parents[node];
+        if (!cure_is_in(range, parent)) continue;
+        const cure_edge *old_edges = finer->edges + finer->starts[node];
+        cure_edge *edges = graph->edges + graph->starts[parent];
+        int32_t count = graph->counts[parent];
+        for (int32_t i = 0, n_old = finer->counts[node]; i < n_old; i++) {
+            edges[count] = old_edges[i];
+            edges[count].to = sources->parents[old_edges[i].to];
+            count += edges[count].to != parent;
         }
+        graph->counts[parent] = count;
     }
 }
 
-cure_status cure_graph_build(cure_graph **result, const cure_neighborhoods *level, cure_node *nodes,
-                             double mean_degree, const cure_graph *finer, const int32_t *parents,
-                             cure_watch *watch) {
-    size_t n_nodes = level->n_nodes;
-    cure_graph *graph = *result = malloc(sizeof *graph);
-    if (!graph) return CURE_NO_MEMORY;
-    *graph = (cure_graph){.n_nodes = n_nodes,
-                          .starts = cure_allocate(n_nodes + 1, sizeof(size_t)),
-                          .counts = cure_allocate(n_nodes, sizeof(int32_t))};
-    if (!graph->starts || !graph->counts) return CURE_NO_MEMORY;
-    memset(graph->starts, 0, (n_nodes + 1) * sizeof(size_t));
-    memset(graph->counts, 0, n_nodes * sizeof(int32_t));
-
-    double total = count_edges(graph, level, watch);
-    for (size_t node = 0; finer && node < finer->n_nodes; node++) {
-        graph->starts[parents[node] + 1] += (size_t)finer->counts[node];
-    }
-    for (size_t node = 0; node < n_nodes; node++) graph->starts[node + 1] += graph->starts[node];
-    graph->edges = cure_allocate(graph->starts[n_nodes] + 1, sizeof(cure_edge));
-    if (!graph->edges) return CURE_NO_MEMORY;
-
+cure_status cure_graph_fill(cure_graph *graph, const cure_sources *sources, cure_range range,
+                            cure_node *nodes, cure_watch *watch) {
     /* After an interruption, these steps visit no node. */
-    add_listed_edges(graph, level, nodes, total ? mean_degree * (double)n_nodes / total : 0, watch);
-    add_to_nodes(graph, nodes, watch);
-    if (finer) inherit_edges(graph, finer, parents, watch);
+    add_listed_edges(graph, sources, range, watch);
+    add_to_nodes(graph, range, nodes, watch);
+    if (sources->finer) inherit_edges(graph, sources, range, watch);
     return cure_watch_status(watch);
 }
 

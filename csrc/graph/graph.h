@@ -26,6 +26,10 @@ static inline float *cure_weights_of(const cure_neighborhoods *level, size_t nod
     return level->weights + node * level->n_edges;
 }
 
+static inline bool cure_is_in(cure_range range, int32_t node) {
+    return (uint32_t)node - (uint32_t)range.first < (uint32_t)(range.end - range.first);
+}
+
 static inline double cure_distance_of(double gap, double p) { return p == 2 ? sqrt(gap) : gap; }
 
 #endif

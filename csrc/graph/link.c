@@ -33,17 +33,13 @@ typedef struct {
     int32_t n_links;
 } linker;
 
-static bool is_in_range(const linker *state, int32_t node) {
-    return (size_t)node - state->range.first < state->range.end - state->range.first;
-}
-
 static record *record_of(const linker *state, int32_t node) {
     return &state->records[(size_t)node - state->range.first];
 }
 
 /* Other threads are merging the nodes outside the range, so those count as they started. */
 static cure_node cluster_at(const linker *state, int32_t node) {
-    return (is_in_range(state, node) ? state->linking.clusters : state->linking.nodes)[node];
+    return (cure_is_in(state->range, node) ? state->linking.clusters : state->linking.nodes)[node];
 }
 
 /* The cost is the product of the volumes over the cut, the closeness and the root of the volumes'
@@ -75,7 +71,8 @@ static size_t sum_borders(linker *state, int32_t root) {
         const cure_edge *edges = graph->edges + graph->starts[node];
         for (int32_t i = 0, n_edges = graph->counts[node]; i < n_edges; i++) {
             int32_t other = edges[i].to;
-            if (is_in_range(state, other)) other = cure_sets_find(state->linking.parents, other);
+            if (cure_is_in(state->range, other))
+                other = cure_sets_find(state->linking.parents, other);
             if (other == root) continue;
             if (state->border_of[other] == NONE) {
                 state->border_of[other] = count;
@@ -119,7 +116,7 @@ static void queue_cheapest(linker *state, int32_t root, cure_watch *watch) {
     }
     record *kept = record_of(state, root);
     kept->outward = outward;
-    if (n_borders == 0 || !is_in_range(state, state->borders[cheapest].to)) return;
+    if (n_borders == 0 || !cure_is_in(state->range, state->borders[cheapest].to)) return;
     kept->cheapest = state->borders[cheapest];
     kept->searched_at = state->n_links;
     uint64_t tag = (uint64_t)kept->merged_at << 32 | (uint32_t)root;

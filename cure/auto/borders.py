@@ -30,6 +30,7 @@ class Borders(NamedTuple):
     labels: Labels
     means: Floats | None = None  # If the labels are exactly those of the nearest of these.
     cut: float = math.inf
+    scatter: float = math.inf  # The weighted sum of squared distances to the means.
 
 
 def settle_borders(
@@ -52,10 +53,11 @@ def settle_borders(
         return own
     best = try_means(labels, _MOST_ROUNDS)
     if best.cut < own_cut and not graph.has_few_dimensions:
-        # Noise has misled the graph, whose cut may be a poor start too. Equal runs are another.
+        # Noise has misled the graph, so its cut may be a poor start too. Equal runs are another.
         equal_runs = splits.positions.astype(np.int64) * n_clusters // len(labels)
         other = try_means(equal_runs.astype(np.int32), _MOST_ROUNDS)
-        best = min(best, other, key=lambda borders: borders.cut)
+        if other.scatter < best.scatter and other.cut <= tolerance * own_cut:
+            best = other
     return best if best.cut <= tolerance * own_cut else own
 
 
@@ -131,9 +133,11 @@ def _run_lloyd(graph: PointGraph, labels: Labels, n_rounds: int, min_size: float
         if np.mean(after != before) <= _SETTLED:
             break
         before = after
-    labels = find_nearest(means, points.coordinates, graph.p, graph.execution)[0]
+    is_counted = labels >= 0
+    labels, distances = find_nearest(means, points.coordinates, graph.p, graph.execution)
     if cluster_sizes(labels, points.weights, n_clusters).min() < min_size:
         return Borders(labels)
+    scatter = float(np.sum(np.square(distances) * (points.weights * is_counted)))
     # In few dimensions the graph's own border dodges single edges, so this one may do so too.
     judged = _smooth(graph, labels, min_size) if graph.has_few_dimensions else labels
-    return Borders(labels, means, _measure_cut(graph, judged))
+    return Borders(labels, means, _measure_cut(graph, judged), scatter)

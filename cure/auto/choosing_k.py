@@ -30,18 +30,19 @@ def suggest_n_clusters(splits: Splits, graph: PointGraph) -> tuple[int, ...]:
     scores = _add_up(splits, separated * np.sqrt(persistence))
     if not (peaks := _find_peaks(scores)):
         return (1,)
+    far = [k for k in splits.numbers_of_far_groups.tolist() if k <= peaks[0]]
     good = [k for k in peaks if scores[k - 1] >= _LEAST_RUNNER_UP * scores.max()]
-    good[1:1] = [k for k in splits.numbers_of_far_groups.tolist() if _LEAST_RATIO * k < peaks[0]][
-        -1:
-    ]
+    good[1:1] = [k for k in far if _LEAST_RATIO * k < peaks[0]][-1:]
 
-    # Clusters that are all very persistent need no other evidence. Finer ones need a thin border.
-    evidence = _add_up(splits, fractions * persistence)[: peaks[0]]
-    mean = _add_up(splits, persistence)[: peaks[0]] / np.arange(1, peaks[0] + 1)
-    n_sure = 1 + int(
-        np.flatnonzero(np.minimum(evidence, mean) > constants.SURE_PERSISTENCE).max(initial=0)
-    )
-    shortfall = constants.LEAST_EVIDENCE * (1 - evidence[-1])
+    # Far or very persistent clusters need no other evidence. Finer ones need a thin border.
+    by_rows = _add_up(splits, fractions * persistence)[: peaks[0]]
+    by_clusters = _add_up(splits, persistence)[: peaks[0]] / np.arange(1, peaks[0] + 1)
+    sure = 1 + np.flatnonzero(np.minimum(by_rows, by_clusters) > constants.SURE_PERSISTENCE)
+    n_sure = max([1, *sure.tolist(), *far])
+    fractions[: n_sure - 1] = 0
+    evidence = _add_up(splits, fractions * persistence)[peaks[0] - 1]
+    in_doubt = _add_up(splits, fractions)[peaks[0] - 1]
+    shortfall = constants.LEAST_EVIDENCE * (1 - evidence / (in_doubt or 1))
     finer = (measure_thinness(splits, graph, k, n_sure) for k in peaks[:3] if k > n_sure)
     if n_sure == peaks[0] or any(thinness > shortfall for thinness in finer):
         return tuple(dict.fromkeys(good))[:_MOST_SUGGESTIONS]

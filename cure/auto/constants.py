@@ -10,7 +10,8 @@ NODES_PER_NEIGHBOR = 24  # In small data, a full neighbourhood would span severa
 ONE_SIDED = 0.35  # The factor for an edge that only one end lists.
 HALF_WEIGHT_LENGTH = 0.4
 WIDE = 16  # A longer edge waits for a coarser level. A group so far from the clusters is distinct.
-SHARP_DROP = 4  # Groups are far apart if they are this many times farther than any is wide.
+FAR = 4  # Groups are far apart if their distance is this many times their width,
+SLIGHT_STRENGTH = 0.001  # and the graph joins them by less than this.
 COARSE_WEIGHT = 0.2  # Of a coarser level's edges, beside the finer ones.
 FEW_DIMENSIONS = 3.5  # Up to this local dimension, scattered points describe a cluster; else means.
 LOOSE_RADIUS = 1.5  # A point is loose if its radius is this many times its nearest neighbour's.
@@ -23,7 +24,7 @@ TWIG_ROWS = 10  # A branch with fewer rows is a twig,
 TWIG_RATIO = 20  # if its sibling has this many times as many.
 
 # Choosing k. Persistence is a logarithm.
-CHANCE_PERSISTENCE = 1.75  # What chance gives any cluster, times the local dimension.
+CHANCE_PERSISTENCE = 2  # What chance gives any cluster, times the local dimension.
 CHANCE_POINTS = 8  # What it adds for a small one, times its number of points.
 MOST_PERSISTENCE = 3
 SURE_PERSISTENCE = 0.95  # Of that cap. Clusters with more need no other evidence.

@@ -16,36 +16,45 @@ def draw_tree(
     splits: Splits, neighbors: Labels, stand_ins: Labels, weights: Labels, labels: Labels
 ) -> Floats:
     """Return the merges of all points. `stand_ins` gives each one's leaf, or the nearest leaf."""
-    n_clusters, n_merges = int(labels.max()) + 1, len(splits.order)
-    positions = _find_positions(splits, neighbors, stand_ins, labels)
-    row = np.argsort(positions * np.int64(n_clusters) + labels, kind="stable")
-    row = row[np.argsort(_rank_clusters(labels, positions)[labels[row]], kind="stable")]
+    n_merges = len(splits.order)
+    positions, ranks = _find_positions(splits, neighbors, stand_ins, labels)
+    row = _sort_stably(positions)
+    row = row[np.argsort(ranks[labels[row]], kind="stable")]
+    positions, labels = positions[row], labels[row]
 
     # Two points that stand side by side merge when the last boundary between them is undone.
     turns = np.zeros(n_merges + 1, np.int64)
     turns[splits.boundaries[splits.order]] = np.arange(n_merges, 0, -1)
-    keys = np.maximum.reduceat(turns, positions[row])[:-1]
-    keys[np.diff(positions[row]) == 0] = 0
-    keys[np.diff(labels[row]) != 0] += n_merges + 1
+    keys = np.maximum.reduceat(turns, positions)[:-1]
+    keys[np.diff(positions) == 0] = 0
+    keys[np.diff(labels) != 0] += n_merges + 1
     ties = np.flatnonzero(keys == 0)
     keys[ties[order_for_balance(len(ties))]] = np.arange(-len(ties), 0)
 
-    order = np.argsort(keys, kind="stable")
+    order = _sort_stably(keys)
     ends = np.column_stack([row[order], row[order + 1]]).astype(np.int32)
     merges = _core.join(ends, weights.astype(float))
     merges[:, 2] = _list_heights(splits, len(merges))
     return merges
 
 
+def _sort_stably(keys: Indices | Labels) -> Indices:
+    """Sorting the keys with their indices in the low bits is several times faster than argsort."""
+    return np.sort(keys.astype(np.int64) << 31 | np.arange(len(keys))) & (1 << 31) - 1
+
+
 def _find_positions(
     splits: Splits, neighbors: Labels, stand_ins: Labels, labels: Labels
-) -> Indices:
-    """Give each point a position within its cluster's home, the run that holds its middle point."""
-    n_clusters = int(labels.max()) + 1
-    positions, runs = splits.positions[stand_ins].astype(np.int64), splits.cut(n_clusters)
-    middles = _find_middles(labels, positions)
-    homes = runs[splits.leaves[middles]]
-    is_home = runs[stand_ins] == homes[labels]
+) -> tuple[Labels, Labels]:
+    """Give each point a position in its cluster's home, the run that holds its median position.
+
+    Also rank the clusters from left to right.
+    """
+    counts = np.bincount(labels)
+    positions, runs = splits.positions[stand_ins], splits.cut(len(counts))
+    by_cluster = np.sort(labels.astype(np.int64) << 31 | positions)
+    medians = by_cluster[counts.cumsum() - (counts + 1) // 2] & (1 << 31) - 1
+    is_home = runs[stand_ins] == runs[splits.leaves[medians]][labels]
     leaf_labels = np.full(len(runs), -1, np.int32)
     leaf_labels[stand_ins[is_home]] = labels[is_home]
 
@@ -54,20 +63,9 @@ def _find_positions(
     is_anchor = leaf_labels[listed] == labels[moved, None]
     anchors = listed[np.arange(len(moved)), is_anchor.argmax(axis=1)]
     by_anchor = splits.positions[anchors]
-    positions[moved] = np.where(is_anchor.any(axis=1), by_anchor, middles[labels[moved]])
-    return positions
-
-
-def _find_middles(labels: Labels, positions: Indices) -> Indices:
-    """Return the median position of each cluster."""
-    counts, width = np.bincount(labels), np.int64(len(labels))
-    middles: Indices = np.sort(labels * width + positions)[counts.cumsum() - (counts + 1) // 2]
-    return middles % width
-
-
-def _rank_clusters(labels: Labels, positions: Indices) -> Labels:
-    ranks = np.argsort(np.argsort(_find_middles(labels, positions), kind="stable"))
-    return ranks.astype(np.min_scalar_type(len(ranks)))
+    positions[moved] = np.where(is_anchor.any(axis=1), by_anchor, medians[labels[moved]])
+    ranks = np.argsort(np.argsort(medians, kind="stable"))
+    return positions, ranks.astype(np.min_scalar_type(len(ranks)))  # Gets a radix sort.
 
 
 def _list_heights(splits: Splits, n_merges: int) -> Floats:

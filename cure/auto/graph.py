@@ -13,7 +13,7 @@ from cure.space.partitioned import list_near_neighbors
 from cure.space.points import Points
 from cure.space.searches import NeighborLists
 from cure.support.execution import Execution
-from cure.support.types import Floats, Labels
+from cure.support.types import Floats
 
 _MOST_FOR_A_MEDIAN = 10_000
 _LEAST_VOLUME = 0.001  # In rows. A point whose edges all wait needs some volume to compare.
@@ -26,21 +26,25 @@ class Level:
     def __init__(
         self,
         lists: NeighborLists,
-        sizes: Labels,
+        masses: Floats,
         p: float,
         execution: Execution,
         longest: float = math.inf,
+        is_coarse: bool = True,
     ) -> None:
-        n_nodes = len(sizes)
+        n_nodes = len(masses)
         # Fewer than four edges would shatter a cluster, unless the clusters are smaller still.
         n_edges = min(max(4, n_nodes // constants.NODES_PER_NEIGHBOR), max(2, n_nodes // 5))
         self.edges = _core.Neighborhoods(lists, n_edges)
         last_gaps = lists.gaps[:, self.edges.weights.shape[1] - 1]
         spacing = max(distance_of(_median(last_gaps), p), np.finfo(float).tiny)
-        # A node that stands for more rows has heavier edges, and is in a denser place.
-        masses, lengths = np.sqrt(sizes / sizes.mean()), np.empty(n_nodes)
+        # Edges between touching clusters are short, and must outweigh many across a narrow void.
+        usual_length = distance_of(_median(lists.gaps[:, 0]), p) / spacing
+        half = np.clip(2 * usual_length, 1 / _RADIUS_RANGE**0.5, constants.HALF_WEIGHT_LENGTH)
+        half = half if is_coarse else constants.HALF_WEIGHT_LENGTH
+        lengths = np.empty(n_nodes)
         longest = min(constants.WIDE, longest / spacing)
-        shape = constants.HALF_WEIGHT_LENGTH, longest, constants.ONE_SIDED
+        shape = half, longest, constants.ONE_SIDED
         execution.map(
             lambda nodes: self.edges.weigh(nodes, lengths, p, spacing, masses, *shape),
             split_nodes(n_nodes, execution.count_shares(4 * n_nodes)),
@@ -61,7 +65,9 @@ class PointGraph:
         self.dimension = self._estimate_dimension()
         if not self.has_few_dimensions:
             self._separate_loose_points()
-        level = Level(self.lists, points.weights, self.p, execution, longest)
+        # A point that stands for more rows has heavier edges, and is in a denser place.
+        masses = np.sqrt(points.weights / points.weights.mean())
+        level = Level(self.lists, masses, self.p, execution, longest, is_coarse=False)
         self.edges, self.radii = level.edges, level.radii
 
     @property

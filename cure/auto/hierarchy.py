@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from cure import _core
-from cure.auto import constants
 from cure.auto.borders import settle_borders
 from cure.auto.choosing_k import suggest_n_clusters
 from cure.auto.dendrogram import draw_tree
@@ -23,7 +22,6 @@ from cure.support.types import Indices, Labels, Mask
 from cure.tree.clustering import Clustering, Levels, TooFewClustersError
 from cure.tree.labels import cluster_sizes
 
-_MOST_POINTS_FOR_A_WIDTH = 500
 _CLEAR_CUT = 0.001  # As a fraction of the cut of random labels.
 
 
@@ -59,11 +57,11 @@ def cluster_by_levels(
         suggestions = suggest_n_clusters(splits, graph)
         n_clusters = settings.n_clusters or suggestions[0]
         if not min_size:
-            splits.promote(_list_far_twigs(splits, graph, suggestions[0]), suggestions[0])
+            splits.promote_far_twigs(suggestions[0], graph.step)
         elif n_clusters > len(splits.splits) + 1:
             raise TooFewClustersError
         is_outlier = _find_outliers(splits, graph, n_clusters, min_size or 1)
-        labels, means, cut = settle_borders(splits, graph, n_clusters, is_outlier, min_size or 1)
+        labels, means, cut, _ = settle_borders(splits, graph, n_clusters, is_outlier, min_size or 1)
         add_progress(1)
 
     stand_ins, phases = _find_stand_ins(points, leaves, execution)
@@ -96,17 +94,6 @@ def _find_slow_mergers(points: Points, settings: Settings, execution: Execution)
     sizes = cluster_sizes(labels, points.weights)
     is_slow: Mask = sizes[labels] <= (settings.prune_size or 0) * points.per_weight
     return is_slow
-
-
-def _list_far_twigs(splits: Splits, graph: PointGraph, n_clusters: int) -> Indices:
-    """List the twigs that lie far from all others beside the clusters' width, the farthest first."""
-    some = slice(None, None, 1 + len(graph.points) // _MOST_POINTS_FOR_A_WIDTH)
-    members, labels = graph.coordinates[some], splits.cut(n_clusters)[some]
-    order = np.argsort(labels, kind="stable")
-    pairs = np.diff(members[order], axis=0)[np.diff(labels[order]) == 0]
-    width = np.quantile(np.linalg.norm(pairs, axis=1), 0.25) if len(pairs) else graph.step
-    far = np.flatnonzero(~splits.is_split & (splits.distances > constants.WIDE / 2 * width))
-    return far[np.argsort(-splits.distances[far], kind="stable")]
 
 
 def _find_outliers(splits: Splits, graph: PointGraph, n_clusters: int, min_size: float) -> Mask:

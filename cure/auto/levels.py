@@ -51,7 +51,8 @@ def link_levels(first: PointGraph, settings: Settings) -> Links:
     clusters = Clusters.of_points(first.coordinates, points.weights)
     point_of_node = np.arange(len(points), dtype=np.int32)
     nodes = np.column_stack([first.own_volumes, first.own_volumes * first.radii])
-    graph = _core.Graph(first.edges, nodes, mean_degree=1)
+    graph = _build(first.edges, nodes, 1, None, None, execution)
+    first.edges.weights[...] *= graph.scale
     volumes, made = graph.nodes[:, 0].copy(), []
     fewest_partitions, reduction = settings.n_partitions, settings.partition_reduction
     while True:
@@ -60,8 +61,8 @@ def link_levels(first: PointGraph, settings: Settings) -> Links:
         links = _link(graph, partitions, reduction, execution)
         links["ends"] = point_of_node[links["ends"]]
         made.append(links)
-        is_root = graph.parents == np.arange(len(clusters))
-        if np.count_nonzero(is_root) == 1:
+        roots = np.flatnonzero(graph.parents == np.arange(len(clusters), dtype=np.int32))
+        if len(roots) == 1:
             fields = (np.concatenate([each[name] for each in made]) for name in _FIELDS)
             return Links(volumes, *fields)
         if len(links) < len(clusters) / 4:  # Too many clusters have waited at a partition's edge.
@@ -71,14 +72,27 @@ def link_levels(first: PointGraph, settings: Settings) -> Links:
 
         parents = _core.number_chains(graph.parents[None])
         clusters = _describe(clusters, parents, settings.rules, first.has_few_dimensions)
-        level = Level(_list_clusters(clusters, first), clusters.sizes, first.p, execution)
+        level = Level(_list_clusters(clusters, first), np.ones(len(clusters)), first.p, execution)
         mean_degree = constants.COARSE_WEIGHT * len(clusters) / len(points)
-        graph = _core.Graph(level.edges, graph.clusters[is_root], mean_degree, graph, parents)
-        point_of_node = point_of_node[is_root]
+        nodes, point_of_node = graph.clusters.take(roots, axis=0), point_of_node[roots]
+        graph = _build(level.edges, nodes, mean_degree, graph, parents, execution)
 
 
 def _has_few_columns(points: Points) -> bool:
     return len(find_varying(points.coordinates)) <= _MOST_COLUMNS_TO_PARTITION
+
+
+def _build(
+    edges: _core.Neighborhoods,
+    nodes: Floats,
+    mean_degree: float,
+    finer: _core.Graph | None,
+    parents: Labels | None,
+    execution: Execution,
+) -> _core.Graph:
+    n_ranges = min(execution.n_threads, execution.count_shares(len(nodes)))  # Each reads all lists.
+    ranges = split_nodes(len(nodes), n_ranges)
+    return _core.Graph(edges, nodes, mean_degree, finer, parents, execution.map, ranges)
 
 
 def _link(

@@ -45,38 +45,51 @@ class Splits:
         self.distances = outer[branches[:, 1]]  # From a small second branch to any other point.
 
         self.is_split = sizes[branches[:, 1]] >= min_size if min_size else ~self._find_twigs()
+        self.branches = branches
+
         # A large cluster is split before a small one, and far groups before any of them.
         self.weaknesses = merges[:, 3] / links.strengths
-        tiers = self._find_tiers(graph)
+        is_isolated = np.maximum(*self.isolation.T) > constants.FAR
+        self._is_apart = is_isolated | (links.strengths < constants.SLIGHT_STRENGTH)
+        self.widths = self._measure_widths(graph)
+        self.numbers_of_far_groups, tiers = self._find_far_groups()
         self.keys = _TIER_FACTORS[tiers] / self.weaknesses
         self.sides = _core.pass_down(merges, self.is_split.view(np.uint8), self.keys)
         splits = np.flatnonzero(self.is_split)[::-1]
         self.splits = splits[np.argsort(self.keys[splits], kind="stable")]
         self.order = np.append(self.splits, np.flatnonzero(~self.is_split)[::-1])
-        self.numbers_of_far_groups = 2 + np.flatnonzero(np.diff(tiers[self.splits]) > 0)
-        self.branches = branches
 
     def _find_twigs(self) -> Mask:
         larger, smaller = self.rows.T
         limit = np.clip(larger / constants.TWIG_RATIO, constants.FEWEST_ROWS, constants.TWIG_ROWS)
-        is_group = (smaller > constants.FEWEST_ROWS) & (self.isolation[:, 1] > constants.WIDE / 2)
+        is_group = (smaller > constants.FEWEST_ROWS) & (self.isolation[:, 1] > constants.FAR)
         is_twig: Mask = (smaller < limit) & ~is_group
         return is_twig
 
-    def _find_tiers(self, graph: PointGraph) -> Indices:
-        """Count for each split the sharp drops that the distances across splits make down to its own.
+    def _measure_widths(self, graph: PointGraph) -> Floats:
+        """Return for the last splits the distance between a point of each branch, and else 0."""
+        last = np.flatnonzero(self.is_split)[-_MOST_FAR_GROUPS:]
+        first, second = graph.coordinates[self.links.ends[last].T]
+        widths = np.zeros(len(self.is_split))
+        widths[last] = np.linalg.norm(first - second, axis=1)
+        return widths
 
-        Groups that are far apart only meet at the last levels, where strengths say little. But
-        the distance between two of them is many times that across any split within one.
+    def _find_far_groups(self) -> tuple[Indices, Indices]:
+        """Return the numbers of groups that lie far apart, and how many of those precede each merge.
+
+        Such groups only meet at the last levels, whose strengths are all slight and say little.
+        But each split between them is many times as wide as any within one.
         """
-        top = np.flatnonzero(self.is_split)[-_MOST_FAR_GROUPS:]
-        first, second = graph.coordinates[self.links.ends[top].T]
-        distances = np.linalg.norm(first - second, axis=1)
-        order = np.argsort(-distances, kind="stable")
-        is_drop = distances[order[:-1]] > constants.SHARP_DROP * distances[order[1:]]
-        tiers = np.full(len(self.is_split), np.count_nonzero(is_drop))
-        tiers[top[order]] = np.append(0, is_drop.cumsum())[: len(top)]
-        return tiers.clip(max=len(_TIER_FACTORS) - 1)
+        widest = np.flatnonzero(self.widths)
+        widest = widest[np.argsort(-self.widths[widest], kind="stable")]
+        widths = self.widths[widest]
+        # The widths also drop where the splits of a sparse cluster end, but those are well joined.
+        are_apart = 2 * self._is_apart[widest].cumsum() > np.arange(len(widest))
+        is_drop = (widths[:-1] > constants.FAR * widths[1:]) & are_apart[:-1]
+        drops = np.flatnonzero(is_drop)[: len(_TIER_FACTORS) - 1]
+        tiers = np.full(len(self.widths), len(drops))
+        tiers[widest] = np.searchsorted(drops, np.arange(len(widest)))
+        return drops + 2, tiers
 
     @property
     def boundaries(self) -> Labels:
@@ -102,7 +115,12 @@ class Splits:
         changes[starts + counts] -= 1
         return changes.cumsum(dtype=np.int32)[self.positions] > 0
 
-    def promote(self, twigs: Indices, n_clusters: int) -> None:
-        """Make some twigs the next to split off, after the splits that leave `n_clusters`."""
-        others = self.order[~np.isin(self.order, twigs)]
-        self.order = np.insert(others, n_clusters - 1, twigs)
+    def promote_far_twigs(self, n_clusters: int, least_width: float) -> None:
+        """Let the twigs that lie far from these clusters be the next to split off, farthest first."""
+        inner = self.splits[n_clusters - 1 :]
+        width = self.widths[inner[~self._is_apart[inner]]].max(initial=least_width)
+        is_far = ~self.is_split & (self.distances > constants.FAR * width)
+        far = np.flatnonzero(is_far)
+        far = far[np.argsort(-self.distances[far], kind="stable")]
+        n_first = max([n_clusters, *self.numbers_of_far_groups[:1]]) - 1
+        self.order = np.insert(self.order[~is_far[self.order]], n_first, far)

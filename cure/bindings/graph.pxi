@@ -26,6 +26,12 @@ cdef extern from "cure.h" nogil:
     ctypedef struct cure_span:
         pass
     ctypedef struct cure_graph
+    ctypedef struct cure_sources:
+        const cure_neighborhoods *level
+        double scale
+        const double *radii
+        const cure_graph *finer
+        const int32_t *parents
 
     cure_status cure_join(cure_edges, const double *, size_t, double *, size_t *, cure_watch *)
     cure_status cure_cluster_means(const double *, const int32_t *, const int32_t *, size_t, size_t,
@@ -34,8 +40,9 @@ cdef extern from "cure.h" nogil:
                                    cure_range, cure_watch *)
     cure_status cure_weigh_edges(const cure_neighborhoods *, const cure_weighing *, cure_range,
                                  double *, cure_watch *)
-    cure_status cure_graph_build(cure_graph **, const cure_neighborhoods *, cure_node *, double,
-                                 const cure_graph *, const int32_t *, cure_watch *)
+    cure_status cure_graph_start(cure_graph **, const cure_sources *, double *, cure_watch *)
+    cure_status cure_graph_fill(cure_graph *, const cure_sources *, cure_range, cure_node *,
+                                cure_watch *)
     cure_status cure_graph_link(cure_graph *, const cure_linking *, cure_range, size_t, cure_link *,
                                 size_t *, cure_watch *)
     void cure_graph_free(cure_graph *)
@@ -138,29 +145,42 @@ cdef class Neighborhoods:
 
 cdef class Graph:
     cdef cure_graph *graph
+    cdef cure_sources sources
     cdef cure_linking linking
     cdef readonly object nodes, clusters, parents
+    cdef readonly double scale
 
-    def __cinit__(self, Neighborhoods level, nodes, double mean_degree, Graph finer=None,
-                  const int32_t[::1] parents=None):
-        self.nodes = nodes.copy()
-        cdef double[:, ::1] own = self.nodes
-        cdef const cure_graph *finer_graph = NULL
-        cdef const int32_t *first_parent = NULL
+    def __init__(self, Neighborhoods level, nodes, double mean_degree, Graph finer=None,
+                 const int32_t[::1] parents=None, run=map, ranges=None):
+        cdef double[::1] radii = nodes[:, 1] / nodes[:, 0]
+        self.sources = cure_sources(&level.level, 0, &radii[0], NULL, NULL)
         if finer is not None:
-            finer_graph = finer.graph
-            first_parent = &parents[0]
+            self.sources.finer = finer.graph
+            self.sources.parents = &parents[0]
+        cdef double total = 0
         cdef Watch watch = Watch()
         with nogil:
-            status = cure_graph_build(&self.graph, &level.level, <cure_node *>&own[0, 0],
-                                      mean_degree, finer_graph, first_parent, &watch.state)
+            status = cure_graph_start(&self.graph, &self.sources, &total, &watch.state)
         watch.check(status)
+        self.scale = self.sources.scale = mean_degree * len(nodes) / total if total else 0
+        self.nodes = nodes.copy()
+        list(run(self._fill, ranges or [range(len(nodes))]))
+
         self.clusters = self.nodes.copy()
         self.parents = np.empty(len(nodes), np.int32)
-        cdef double[:, ::1] clusters = self.clusters
+        cdef double[:, ::1] own = self.nodes, clusters = self.clusters
         cdef int32_t[::1] forest = self.parents
         self.linking = cure_linking(<cure_node *>&own[0, 0], <cure_node *>&clusters[0, 0],
                                     &forest[0])
+
+    def _fill(self, nodes):
+        cdef double[:, ::1] own = self.nodes
+        cdef cure_range span = cure_range(nodes.start, nodes.stop)
+        cdef Watch watch = Watch()
+        with nogil:
+            status = cure_graph_fill(self.graph, &self.sources, span, <cure_node *>&own[0, 0],
+                                     &watch.state)
+        watch.check(status)
 
     def __dealloc__(self):
         cure_graph_free(self.graph)

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -33,6 +35,7 @@ class Neighborhoods:
         """Move the borders so that they cut less. No cluster loses more than it can spare."""
 
 class Graph:
+    scale: float  # By which it multiplied its level's weights, to reach the mean degree.
     nodes: Floats  # For each: its volume, and that times its mean radius.
     clusters: Floats  # The same for each cluster after linking, at its lowest node.
     parents: Labels  # A forest whose roots are those nodes.
@@ -43,7 +46,10 @@ class Graph:
         mean_degree: float,
         finer: Graph | None = None,
         parents: Labels | None = None,
-    ) -> None: ...
+        run: Callable[[Callable[[range], None], list[range]], object] = ...,
+        ranges: list[range] | None = None,
+    ) -> None:
+        """`run` maps a task over the ranges, which cover the nodes, as `map` would."""
     def link(self, nodes: range, n_clusters: int) -> NDArray[np.void]:
         """Return for each merge its "ends", a node of each cluster; "strength"; "conductances"."""
 

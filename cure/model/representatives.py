@@ -6,10 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cure import _core
 from cure.model.labeling import Labeler
 from cure.settings import Settings
+from cure.space.metrics import Metric
 from cure.space.neighbors import find_nearest
 from cure.space.points import Points
+from cure.space.rows import Rows
+from cure.space.transform import Transform
 from cure.support.execution import Execution
 from cure.support.types import Floats, Labels
 from cure.tree.clustering import Clustering
@@ -103,7 +107,7 @@ def _condense(
     wanted, weights = clustering.labels, points.weights
     sizes = cluster_sizes(wanted, weights)
     least_sizes = np.maximum(sizes / 2, np.minimum(sizes, clustering.min_size))
-    is_settled = wanted < 0
+    is_settled, quiet = wanted < 0, replace(execution, verbose=False)
     while True:
         wrong = np.flatnonzero((given != wanted) & ~is_settled)
         if len(owners) >= most:
@@ -113,11 +117,18 @@ def _condense(
             n_added = len(places) - len(start.places)
             return Labeler(points.transform, places, owners, n_added=n_added), given
         # One point mends many neighbours, so at most double the set in each round.
-        count = max(_FEWEST_ADDED, min(len(owners), most - len(owners)))
+        count = max(_FEWEST_ADDED, places.shape[1], min(len(owners), most - len(owners)))
         added = wrong[:: math.ceil(len(wrong) / count)]
         is_settled[added] = True
-        trial = _try(points, points.coordinates[added], wanted[added], execution)
-        places, owners = np.concatenate([trial.places, places]), np.append(trial.owners, owners)
+        places = np.concatenate([points.coordinates[added], places])
+        owners = np.append(wanted[added], owners)
+        if (
+            places.shape[1] <= _core.MAX_GRID_FEATURES
+        ):  # A grid labels most points without a search.
+            unscaled = Transform(Metric("minkowski", points.transform.p))
+            given = Labeler(unscaled, places, owners).label(Rows(points.coordinates), quiet)
+            continue
+        trial = _try(points, places[: len(added)], wanted[added], execution)
         given = np.where(trial.distances <= distances, trial.labels, given)
         distances = np.minimum(distances, trial.distances)
 

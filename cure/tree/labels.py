@@ -31,8 +31,8 @@ def drop_small(labels: Labels, weights: Labels, min_size: float) -> Labels:
 
 def set_aside(labels: Labels, is_outlier: Mask) -> Labels:
     """Give -1 to outliers, but set no cluster aside whole."""
-    has_others = np.bincount(labels, ~is_outlier) > 0
-    return np.where(is_outlier & has_others[labels], np.int32(-1), labels)
+    has_others = np.bincount(labels + 1, ~is_outlier) > 0
+    return np.where(is_outlier & has_others[labels + 1], np.int32(-1), labels)
 
 
 def order_by_label(labels: Labels) -> Indices:

@@ -227,7 +227,6 @@ def test_added_rows_have_their_own_marker(rng, ax):
     assert "added rows" in [text.get_text() for text in ax.get_legend().get_texts()]
 
 
-@pytest.mark.xfail(strict=True, reason="choose_representatives does not yet set n_added")
 def test_the_papers_representatives_are_told_from_the_added_rows(ax):
     X, _ = datasets.make_rings(1000)
     plot.clusters(CURE(3, shrink=0.3, prune_size=0, min_cluster_size=20).fit(X), X, ax)
