@@ -9,6 +9,9 @@ import math
 import re
 import sys
 import warnings
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -20,6 +23,7 @@ from plain_cases import draw, judge
 from scoring import print_header, print_row, score_set
 from sklearn.metrics import adjusted_rand_score
 
+import cure
 from cure.space import partitioned
 
 # The methods that are given k, and those that are not.
@@ -109,8 +113,14 @@ def judge_large_sets(sets, peers):
         yield Goal(f"large sets, lost to partitioned lists, {how}", loss, 0.01, 0)
 
 
+def find_wrong(seed):
+    return np.logical_not(judge(draw(seed), partial(cure.CURE, n_jobs=1)))
+
+
 def judge_plain_data(seeds):
-    is_wrong = {seed: np.logical_not(judge(draw(seed))) for seed in seeds}
+    # A fork could hang, once a peer has started OpenMP's threads.
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        is_wrong = dict(zip(seeds, pool.map(find_wrong, seeds), strict=True))
     print("\nPlain data is wrong at the seeds:", *(seed for seed in seeds if is_wrong[seed].any()))
     given_k, without_k = 100 * np.mean(list(is_wrong.values()), axis=0)
     yield Goal(f"% of {len(seeds):,} plain cases wrong, given k", given_k, 0.5, 0)

@@ -12,6 +12,7 @@ import pytest
 from evoc import EVoC
 from genieclust import Genie
 from inputs import blobs, embeddings, mix_texts
+from joblib import cpu_count
 from measuring import best_time, measure_peak_bytes, time_once
 from peers import faiss_k_means
 from sklearn.cluster import KMeans
@@ -21,6 +22,7 @@ import cure
 from cure.datasets import make_paper_shapes
 
 TEXTS = ["text_searchsnippets", "text_stackoverflow", "text_banking77"]  # 8, 20 and 77 classes.
+N_CORES = cpu_count()
 
 
 def shape_of(X):
@@ -71,19 +73,23 @@ def million_rows(request, scaled):
     return make
 
 
-def fit_every_row(n_jobs=-1):
+def fit_every_row(n_jobs=N_CORES):
     return cure.CURE(sample_size=None, n_jobs=n_jobs).fit
 
 
 @pytest.fixture(scope="module")
 def time_every_row(million_rows):
-    return cache(lambda n_features: best_time(fit_every_row(), million_rows(n_features)))
+    @cache
+    def measure(n_features, n_jobs):
+        return best_time(fit_every_row(n_jobs), million_rows(n_features))
+
+    return measure
 
 
 def test_every_row_beside_evoc(million_rows, time_every_row, compare):
     X = million_rows(384)
     work = f"fit of every row, {shape_of(X)} float32"
-    compare(work, time_every_row(384), "EVoC", time_evoc(X), must=4, aim=10)
+    compare(work, time_every_row(384, N_CORES), "EVoC", time_evoc(X), must=4, aim=10)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Reads the peak from /proc.")
@@ -105,7 +111,8 @@ def test_every_row_beside_genie(million_rows, compare, n_features):
 @pytest.mark.parametrize("n_features", [2, 50, 384])
 def test_ten_times_the_rows(million_rows, time_every_row, report, n_features):
     X = million_rows(n_features)
-    small, large = best_time(fit_every_row(), X[: len(X) // 10]), time_every_row(n_features)
+    small = best_time(fit_every_row(), X[: len(X) // 10])
+    large = time_every_row(n_features, N_CORES)
     times = f"{large:.3g} s", "a tenth of the rows", f"{small:.3g} s"
     ratio = f"{large / small:.3g} times as long"
     report(f"fit of every row, {shape_of(X)}", *times, ratio, "at most 15", "12")
@@ -113,9 +120,9 @@ def test_ten_times_the_rows(million_rows, time_every_row, report, n_features):
 
 
 @pytest.mark.parametrize("n_features", [2, 50, 384])
-def test_two_threads(million_rows, compare, n_features):
+def test_two_threads(million_rows, time_every_row, compare, n_features):
     X = million_rows(n_features)
-    two, one = (best_time(fit_every_row(n_jobs), X) for n_jobs in (2, 1))
+    two, one = time_every_row(n_features, 2), time_every_row(n_features, 1)
     compare(f"fit of every row, {shape_of(X)}, two threads", two, "one thread", one, 1.5, 1.9)
 
 
