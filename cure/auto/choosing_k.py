@@ -20,17 +20,19 @@ _LEAST_RUNNER_UP = 1 / 3  # Of the best score.
 
 def suggest_n_clusters(splits: Splits, graph: PointGraph) -> tuple[int, ...]:
     """Return the few best values of k, the best first."""
-    rows = splits.rows[splits.splits]
-    fractions = rows * (graph.points.unit / graph.points.weights.sum())
+    fractions = splits.rows[splits.splits] / splits.n_rows
     persistence = _measure_persistence(splits, graph, fractions)
     # Cap it, so that a parent cannot hide its children.
     persistence = persistence.clip(0, constants.MOST_PERSISTENCE) / constants.MOST_PERSISTENCE
-    # A cluster counts by the pairs of rows that it separates. Tiny ones may be repeated readings.
-    separated = fractions * (1 - fractions) * (1 - 1 / rows.clip(1))
+    # A cluster counts by the pairs of rows that it separates.
+    separated = fractions * (1 - fractions)
     scores = _add_up(splits, separated * np.sqrt(persistence))
     if not (peaks := _find_peaks(scores)):
         return (1,)
-    far = [k for k in splits.numbers_of_far_groups.tolist() if k <= peaks[0]]
+    # Clusters of a few rows each may be repeated readings, so a coarser level has the edge.
+    best = max(peaks, key=lambda k: scores[k - 1] * (1 - 2 * k / splits.n_rows))
+    peaks = tuple(dict.fromkeys([best, *peaks]))
+    far = [k for k in splits.numbers_of_far_groups.tolist() if 1 < k <= peaks[0]]
     good = [k for k in peaks if scores[k - 1] >= _LEAST_RUNNER_UP * scores.max()]
     good[1:1] = [k for k in far if _LEAST_RATIO * k < peaks[0]][-1:]
 
@@ -43,6 +45,7 @@ def suggest_n_clusters(splits: Splits, graph: PointGraph) -> tuple[int, ...]:
     evidence = _add_up(splits, fractions * persistence)[peaks[0] - 1]
     in_doubt = _add_up(splits, fractions)[peaks[0] - 1]
     shortfall = constants.LEAST_EVIDENCE * (1 - evidence / (in_doubt or 1))
+    shortfall *= max(1, constants.CHANCE_PERSISTENCE / graph.dimension)  # A line breaks by chance.
     finer = (measure_thinness(splits, graph, k, n_sure) for k in peaks[:3] if k > n_sure)
     if n_sure == peaks[0] or any(thinness > shortfall for thinness in finer):
         return tuple(dict.fromkeys(good))[:_MOST_SUGGESTIONS]

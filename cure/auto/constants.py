@@ -6,7 +6,7 @@ docs/benchmarks.md says what each one buys, as `python bench/ablation.py` measur
 # The graph. A length is a distance in units of the level's usual neighbourhood radius.
 NEIGHBORS = 16
 COARSE_NEIGHBORS = 8  # For partial clusters, each of which already stands for several points.
-NODES_PER_NEIGHBOR = 24  # In small data, a full neighbourhood would span several clusters.
+NODES_PER_NEIGHBOR = 32  # In small data, a full neighbourhood would span several clusters.
 ONE_SIDED = 0.35  # The factor for an edge that only one end lists.
 HALF_WEIGHT_LENGTH = 0.4
 WIDE = 16  # A longer edge waits for a coarser level. A group so far from the clusters is distinct.

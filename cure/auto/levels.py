@@ -72,7 +72,8 @@ def link_levels(first: PointGraph, settings: Settings) -> Links:
 
         parents = _core.number_chains(graph.parents[None])
         clusters = _describe(clusters, parents, settings.rules, first.has_few_dimensions)
-        level = Level(_list_clusters(clusters, first), np.ones(len(clusters)), first.p, execution)
+        masses = np.sqrt(np.sqrt(clusters.sizes / clusters.sizes.mean()))
+        level = Level(_list_clusters(clusters, first), masses, first.p, execution)
         mean_degree = constants.COARSE_WEIGHT * len(clusters) / len(points)
         nodes, point_of_node = graph.clusters.take(roots, axis=0), point_of_node[roots]
         graph = _build(level.edges, nodes, mean_degree, graph, parents, execution)

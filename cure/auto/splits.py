@@ -13,7 +13,6 @@ from cure.auto.graph import PointGraph
 from cure.auto.levels import Links
 from cure.support.types import Floats, Indices, Labels, Mask
 
-_FEWEST_POINTS_FOR_A_STEP = constants.FEWEST_STEPS
 _MOST_FAR_GROUPS = 1000
 _TIER_FACTORS = 2.0 ** np.arange(-750, 751, 250)  # Each outweighs any difference of strengths.
 
@@ -28,18 +27,24 @@ class Splits:
         branches, sizes = merges[:, :2].astype(np.intp), np.append(weights, merges[:, 3])
         is_swapped = sizes[branches[:, 0]] < sizes[branches[:, 1]]
         merges[:, :2] = branches = np.where(is_swapped[:, None], branches[:, ::-1], branches)
-        self.rows: Floats = sizes[branches] / points.unit
+        # Among many points, repeats that most of them share say nothing, and may be rounding.
+        has_many = n_points >= constants.FEWEST_STEPS
+        unit = (
+            max(points.unit, np.quantile(weights, 0.5, method="lower")) if has_many else points.unit
+        )
+        self.rows: Floats = sizes[branches] / unit
+        self.n_rows = float(sizes[-1] / unit)
         self.links = links
 
         spans = _core.lay_out(merges)
         self.positions = spans[:n_points, 0]  # Of each point in the row.
         self.leaves = np.empty(n_points, np.int32)
         self.leaves[self.positions] = np.arange(n_points)
+        self._starts = spans[n_points:, 0]
         self._smaller_spans = spans.take(branches[:, 1], axis=0)
 
         outer, inner = _core.measure_isolation(spans, self.leaves, graph.lists, graph.p)
-        # Repeats have no width, but among many points they may be rounded values one step apart.
-        least_width = graph.step if n_points >= _FEWEST_POINTS_FOR_A_STEP else np.finfo(float).tiny
+        least_width = graph.step if has_many else np.finfo(float).tiny
         with np.errstate(over="ignore"):
             self.isolation: Floats = (outer / np.maximum(inner, least_width))[branches]
         self.distances = outer[branches[:, 1]]  # From a small second branch to any other point.
@@ -48,15 +53,16 @@ class Splits:
         self.branches = branches
 
         # A large cluster is split before a small one, and far groups before any of them.
-        self.weaknesses = merges[:, 3] / links.strengths
+        self.weaknesses = merges[:, 3] * np.sqrt(merges[:, 3]) / links.strengths
         is_isolated = np.maximum(*self.isolation.T) > constants.FAR
         self._is_apart = is_isolated | (links.strengths < constants.SLIGHT_STRENGTH)
         self.widths = self._measure_widths(graph)
-        self.numbers_of_far_groups, tiers = self._find_far_groups()
+        tiers = self._find_tiers()
         self.keys = _TIER_FACTORS[tiers] / self.weaknesses
         self.sides = _core.pass_down(merges, self.is_split.view(np.uint8), self.keys)
         splits = np.flatnonzero(self.is_split)[::-1]
         self.splits = splits[np.argsort(self.keys[splits], kind="stable")]
+        self.numbers_of_far_groups = 1 + np.bincount(tiers[splits]).cumsum()[: tiers.max()]
         self.order = np.append(self.splits, np.flatnonzero(~self.is_split)[::-1])
 
     def _find_twigs(self) -> Mask:
@@ -74,10 +80,10 @@ class Splits:
         widths[last] = np.linalg.norm(first - second, axis=1)
         return widths
 
-    def _find_far_groups(self) -> tuple[Indices, Indices]:
-        """Return the numbers of groups that lie far apart, and how many of those precede each merge.
+    def _find_tiers(self) -> Indices:
+        """Count for each merge the sharp drops that the widths of the splits make, down to its own.
 
-        Such groups only meet at the last levels, whose strengths are all slight and say little.
+        Groups that lie far apart only meet at the last levels, whose strengths are all slight and say little.
         But each split between them is many times as wide as any within one.
         """
         widest = np.flatnonzero(self.widths)
@@ -89,7 +95,7 @@ class Splits:
         drops = np.flatnonzero(is_drop)[: len(_TIER_FACTORS) - 1]
         tiers = np.full(len(self.widths), len(drops))
         tiers[widest] = np.searchsorted(drops, np.arange(len(widest)))
-        return drops + 2, tiers
+        return tiers
 
     @property
     def boundaries(self) -> Labels:
@@ -97,16 +103,21 @@ class Splits:
         return self._smaller_spans[:, 0] - 1
 
     def cut(self, n_clusters: int) -> Labels:
+        return self._cut_row(n_clusters)[self.positions]
+
+    def _cut_row(self, n_clusters: int) -> Labels:
         is_start = np.zeros(len(self.leaves), np.int32)
         is_start[self.boundaries[self.order[: n_clusters - 1]] + 1] = 1
-        return is_start.cumsum(dtype=np.int32)[self.positions]
+        return is_start.cumsum(dtype=np.int32)
 
     def list_shed_twigs(self, n_clusters: int) -> Indices:
-        """Return the twigs that would have been clusters at this cut, had they been larger."""
+        """Return the twigs that join several clusters, or would be one had they been larger."""
         later = self.order[n_clusters - 1 :]
-        next_key = self.keys[later[self.is_split[later]]].min(initial=np.inf)
-        is_outermost = self.sides[later] >= -1
-        return later[~self.is_split[later] & is_outermost & (self.keys[later] < next_key)]
+        next_key = self.keys[later[self.is_split[later]][:1]].min(initial=np.inf)
+        twigs = later[~self.is_split[later] & (self.sides[later] >= -1)]
+        runs = self._cut_row(n_clusters)
+        joins_several = runs[self._starts[twigs]] != runs[self.boundaries[twigs]]
+        return twigs[joins_several | (self.keys[twigs] < next_key)]
 
     def find_members(self, twigs: Indices) -> Mask:
         starts, counts = self._smaller_spans[twigs].T
