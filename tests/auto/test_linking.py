@@ -84,6 +84,10 @@ def draw_graph(rng, n_nodes, brute_force):
     return _core.Graph(level, nodes, 1), dense
 
 
+def run_tasks(task, ranges):
+    return [task(nodes) for nodes in reversed(ranges)]
+
+
 def replay(dense, links):
     """Assert what each link reports. Return its cost over the least of each side, and of all."""
     excesses = []
@@ -138,7 +142,8 @@ def test_each_link_was_the_cheapest_of_all_at_every_level(seed, brute_force):
         roots, parents = dense.coarsen()
         assert len(roots) == n_clusters
         level, weights = draw_level(rng, n_clusters, brute_force)
-        graph = _core.Graph(level, graph.clusters[roots], 0.2, graph, parents)
+        ranges = [range(11), range(11, n_clusters)]
+        graph = _core.Graph(level, graph.clusters[roots], 0.2, graph, parents, run_tasks, ranges)
         dense.add_level(weights, 0.2)
     assert_allclose(replay(dense, graph.link(range(25), 1)), 1, 1e-5)
 

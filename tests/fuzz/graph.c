@@ -16,6 +16,7 @@ typedef struct {
     cure_node *nodes;
     edge *edges;
     cure_graph *graph;
+    double scale;     /* From the last level's weights to those of its edges. */
     int32_t *parents; /* For each node of `graph`, the node above that holds it. */
 } hierarchy;
 
@@ -131,22 +132,41 @@ static void add_to(cure_node *node, double volume, double radii) {
     node->radii += radii;
 }
 
-static cure_status check_building(run *current, hierarchy *state, const cure_neighborhoods *level) {
-    const cure_node *before = copy_nodes(state);
-    cure_node *expected = copy_nodes(state);
-    double mean_degree = (double)draw(&current->input, 1, 64) / 64, total = 0;
+/* Replaces the state's graph. Scales the sources to the `mean_degree`. */
+static cure_status build(run *current, hierarchy *state, cure_sources *sources,
+                         double mean_degree) {
+    double total;
     cure_graph *finer = state->graph;
-    cure_status status = cure_graph_build(&state->graph, level, state->nodes, mean_degree, finer,
-                                          state->parents, &current->watch);
+    cure_status status = cure_graph_start(&state->graph, sources, &total, &current->watch);
+    if (status == CURE_OK && total > 0) {
+        sources->scale = mean_degree * (double)state->n_nodes / total;
+    }
+    for (cure_range range = {0, 0}; range.end < state->n_nodes && status == CURE_OK;) {
+        range = draw_next_range(&current->input, range, state->n_nodes);
+        status = cure_graph_fill(state->graph, sources, range, state->nodes, &current->watch);
+    }
     cure_graph_free(finer);
+    return status;
+}
+
+static cure_status check_building(run *current, hierarchy *state, const cure_neighborhoods *level) {
+    cure_node *expected = copy_nodes(state);
+    double *node_radii = buffer(state->n_nodes, sizeof *node_radii);
+    for (size_t node = 0; node < state->n_nodes; node++) {
+        node_radii[node] = radius_of(state->nodes[node]);
+    }
+    cure_sources sources = {level, 1, node_radii, state->graph, state->parents};
+    double mean_degree = (double)draw(&current->input, 1, 64) / 64, total = 0;
+    cure_status status = build(current, state, &sources, mean_degree);
     if (status != CURE_OK) return status;
 
+    state->scale = sources.scale;
     for (size_t i = 0; i < level->n_nodes * level->n_edges; i++) {
         int32_t a = (int32_t)(i / level->n_edges), b = neighbor_at(level, i);
         bool is_listed_already = level->weights[i] > 0 && b < a;
         if (level->weights[i] == 0 || is_listed_already) continue;
-        double weight = fabsf(level->weights[i]);
-        double radii = weight * (radius_of(before[a]) + radius_of(before[b])) / 2;
+        double weight = fabsf(level->weights[i]) * state->scale;
+        double radii = weight * (node_radii[a] + node_radii[b]) / 2;
         state->edges[state->n_edges++] = (edge){a, b, weight, radii};
         add_to(&expected[a], weight, radii);
         add_to(&expected[b], weight, radii);
@@ -269,7 +289,8 @@ static cure_status check_borders(run *current, const hierarchy *state,
             if (n_ends == 1) cut += each->weight;
             if (n_ends == 2) step += 2 * each->weight * extent;
         }
-        assert(is_close(cuts[label], cut) && (!places || is_close(steps[label], step)));
+        assert(is_close(cuts[label] * state->scale, cut));
+        assert(!places || is_close(steps[label] * state->scale, step));
     }
     return CURE_OK;
 }
