@@ -39,6 +39,7 @@ build/sanitized/_core.so: build/sanitized/_core.o $(CORE_SOURCES:%.c=build/sanit
 	gcc $(SANITIZE) -shared $^ -o $@
 
 build/sanitized/_core.o: $(BINDINGS) csrc/cure.h .venv-tools/installed
+	@mkdir -p $(@D)
 	$(TOOLS)/cython $< --output-file $(@:.o=.c)
 	gcc $(SANITIZE) -O0 -fPIC -Icsrc -c $(@:.o=.c) -o $@ \
 	    -I"$$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')"
