@@ -30,8 +30,9 @@ _ROWS_TO_SHOW_A_CLUSTER = 10
 def draw_sample(source: Source, settings: Settings, execution: Execution) -> Sample:
     size = _choose_size(settings, source.n_features, cache(partial(source.take_census, execution)))
     check_tree_size(size)
-    if settings.samples_all_rows and not source.is_in_memory:
-        check_memory(size, source.n_features, settings, is_loaded=False)
+    if (settings.samples_all_rows or settings.sample_size) and not source.is_in_memory:
+        n_rows = min(size, source.count_seekable_rows() or size)
+        check_memory(n_rows, source.n_features, settings, execution, is_loaded=False)
     sample = source.sample(max(1, size), settings.seed, execution)
     _check_size(sample, size, source, settings)
     source.check_features(sample)
@@ -43,7 +44,7 @@ def find_points(
     sample: Sample, source: Source, settings: Settings, execution: Execution
 ) -> tuple[Sample, Points]:
     """Return a sample with no bad row and at least `n_clusters` distinct ones, and its points."""
-    check_memory(*sample.rows.shape, settings, is_loaded=True)
+    check_memory(len(sample.rows), source.n_features, settings, execution, is_loaded=True)
     try:
         points = to_points(sample, settings, execution)
     except ValueError:

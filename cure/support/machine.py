@@ -10,6 +10,8 @@ from pathlib import Path
 
 ROOT = Path("/")
 
+_ADDRESSES_PER_THREAD = 72 << 20  # For its stack and its own heap, though it uses little of them.
+
 
 def count_usable_cores() -> int:
     has_affinity = hasattr(os, "sched_getaffinity")
@@ -29,8 +31,11 @@ def count_usable_cores() -> int:
     return min(limits)
 
 
-def measure_free_memory() -> int:
-    """Return the bytes that can still be used. macOS tells only how many there are in all."""
+def measure_free_memory(n_threads: int = 0) -> int:
+    """Return the bytes that can be used once so many threads have started.
+
+    macOS tells only how many bytes there are in all.
+    """
     if sys.platform == "win32":
         status = (ctypes.c_uint64 * 8)(64)  # MEMORYSTATUSEX, which starts with its own size.
         ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
@@ -38,10 +43,13 @@ def measure_free_memory() -> int:
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     limits += [1024 * size for size in _read(ROOT / "proc/meminfo", r"^MemAvailable: *(\d+)")]
     mapped = 1024 * sum(_read(ROOT / "proc/self/status", r"^VmSize:\s*(\d+)"))
+    mapped += n_threads * _ADDRESSES_PER_THREAD
     limits += [n - mapped for n in _read(ROOT / "proc/self/limits", r"^Max address space *(\d+)")]
     for group in _find_control_groups("memory"):
-        # Only anonymous memory counts as used, because cached files make way.
+        # Cached files can be dropped, but not those in tmpfs or /dev/shm, which count as shmem.
         used = sum(_read(group / "memory.stat", r"^(?:anon|total_rss) (\d+)"))
+        shared = _read(group / "memory.stat", r"^total_shmem (\d+)")  # Version 1, with subgroups.
+        used += sum(shared or _read(group / "memory.stat", r"^shmem (\d+)"))
         for name in ("memory.max", "memory.limit_in_bytes"):
             limits += [limit - used for limit in _read(group / name)]
     return max(0, min(limits))

@@ -1,10 +1,12 @@
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
 import cure
 from cure import CURE
+from cure.io import files
 from cure.sample.reservoir import sample_indices
 
 N_ROWS, SAMPLE_SIZE = 20_000, 100
@@ -122,13 +124,88 @@ def test_min_cluster_size_raises_only_an_automatic_sample_size(rng):
 
 
 @pytest.mark.parametrize(
-    "options",
-    [{"n_clusters": 2, "sample_size": None}, {"n_clusters": None, "distance_threshold": 1}],
+    ("options", "rows"),
+    [
+        ({"n_clusters": 2, "sample_size": None}, "all 200,000"),
+        ({"n_clusters": None, "distance_threshold": 1}, "all 200,000"),
+        ({"n_clusters": 2, "sample_size": 150_000}, "150,000"),
+        ({"n_clusters": 2, "sample_size": 0.5}, "100,000"),
+    ],
 )
-def test_all_rows_are_not_loaded_if_they_would_not_fit(options, rng, tmp_path, monkeypatch):
-    np.save(path := tmp_path / "a.npy", X := rng.random((2000, 2)))
-    monkeypatch.setattr("cure.sample.draw.measure_free_memory", lambda: 2 * X.nbytes)
+def test_all_rows_are_not_loaded_if_they_would_not_fit(options, rows, rng, tmp_path, monkeypatch):
+    np.save(path := tmp_path / "a.npy", X := rng.random((200_000, 2)))
+    monkeypatch.setattr("cure.sample.memory.measure_free_memory", lambda _: 2 * X.nbytes)
+    assert len(CURE(**options | {"sample_size": 100}).fit(path).labels_) == len(X)
+    monkeypatch.delattr("cure.sample.source.Source.sample")
     for data in (path, np.load(path, "r"), da.from_array(X)):
-        with pytest.raises(ValueError, match=r"all 2,000 rows .* memory.* sample_size"):
+        with pytest.raises(ValueError, match=rf"Clustering {rows} rows .* memory.* sample_size"):
             CURE(**options).fit(data)
-    assert len(CURE(**options | {"sample_size": 100}).fit(path).labels_) == 2000
+
+
+def plain_rows(rng, draw="uniform", n_features=2):
+    return getattr(rng, draw)(size=(120_000, n_features)) + 20 * (np.arange(120_000) % 3)[:, None]
+
+
+def with_a_small_cluster(rng):
+    return np.vstack([plain_rows(rng), rng.normal((0, 80), 0.3, (50, 2))])
+
+
+@pytest.mark.parametrize(
+    ("draw", "n_features"),
+    [
+        ("uniform", 2),
+        ("normal", 8),
+        pytest.param(
+            "normal", 2, marks=pytest.mark.xfail(strict=True, reason="its tails count as far rows")
+        ),
+    ],
+)
+def test_the_sample_of_plain_data_stops_at_10_000_rows(rng, draw, n_features):
+    model = CURE().fit(plain_rows(rng, draw, n_features))
+    assert len(model.sample_indices_) == 10_000
+    assert np.bincount(model.labels_).tolist() == [40_000] * 3
+
+
+def test_the_sample_grows_for_a_small_cluster(rng):
+    model = CURE().fit(with_a_small_cluster(rng))
+    assert len(model.sample_indices_) == 100_000
+    assert np.bincount(model.labels_).tolist() == [40_000] * 3 + [50]
+
+
+@pytest.mark.parametrize("n_clusters", ["auto", 400])
+def test_the_sample_grows_for_many_clusters(rng, n_clusters):
+    centers = 30 * np.indices((20, 20)).reshape(2, -1).T
+    model = CURE(n_clusters).fit(centers.repeat(150, axis=0) + rng.normal(size=(60_000, 2)))
+    assert len(model.sample_indices_) == 60_000
+    assert np.bincount(model.labels_).tolist() == [150] * 400
+
+
+@pytest.mark.parametrize("make_rows", [plain_rows, with_a_small_cluster])
+def test_every_container_gives_the_same_sample(rng, tmp_path, make_rows):
+    expected = CURE().fit(X := make_rows(rng))
+    np.save(tmp_path / "a.npy", X)
+    pd.DataFrame(X, columns=["x", "y"]).to_csv(tmp_path / "a.csv", index=False)
+    for data in (tmp_path / "a.npy", tmp_path / "a.csv", da.from_array(X, chunks=(25_000, 2))):
+        model = CURE().fit(data)
+        assert_array_equal(model.sample_indices_, expected.sample_indices_)
+        assert_array_equal(model.labels_, expected.labels_)
+
+
+@pytest.mark.parametrize("make_rows", [plain_rows, with_a_small_cluster])
+def test_a_file_is_read_twice_whether_or_not_the_sample_grows(
+    rng, tmp_path, monkeypatch, make_rows
+):
+    X = make_rows(rng)
+    pd.DataFrame(X, columns=["x", "y"]).to_csv(path := tmp_path / "a.csv", index=False)
+    passes, read_blocks = [], files.read_blocks
+    monkeypatch.setattr(
+        files, "read_blocks", lambda *a, **k: passes.append(a) or read_blocks(*a, **k)
+    )
+    assert len(CURE().fit_predict(path)) == len(X)
+    assert len(passes) == 2
+
+
+@pytest.mark.parametrize(("n_features", "size"), [(2, 3200), (4, 1600), (40, 1000)])
+def test_wide_rows_get_a_smaller_sample(rng, monkeypatch, n_features, size):
+    monkeypatch.setattr("cure.sample.draw._MOST_SAMPLE_VALUES", 6400)
+    assert len(CURE(2).fit(rng.random((4000, n_features))).sample_indices_) == size

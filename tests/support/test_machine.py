@@ -54,11 +54,30 @@ def test_a_containers_quota_limits_the_cores(groups, files, n_cores, pretend):
         ("0::/\n", {"memory.max": "max"}, 1_024_000),
         ("0::/a\n", {"a/memory.max": "5000", "a/memory.stat": "anon 1000\nfile 3000"}, 4000),
         ("4:memory:/docker/1f\n", {"memory/memory.limit_in_bytes": "5000"}, 5000),
+        ("0::/\n", {"memory.max": "5000", "memory.stat": "anon 1000\nfile 3000\nshmem 2500"}, 1500),
+        (
+            "4:memory:/\n",
+            {
+                "memory/memory.limit_in_bytes": "5000",
+                "memory/memory.stat": "rss 1\nshmem 2\ntotal_rss 1000\ntotal_shmem 2500",
+            },
+            1500,
+        ),
     ],
 )
 def test_a_containers_limit_bounds_the_memory(groups, files, n_bytes, pretend):
     pretend(groups, files)
     assert machine.measure_free_memory() == n_bytes
+
+
+@linux_only
+def test_threads_use_up_a_limited_address_space(pretend, tmp_path):
+    pretend("", {})
+    assert machine.measure_free_memory(n_threads=1) == 1_024_000
+    (tmp_path / "proc/self/limits").write_text("Max address space   900000   unlimited   bytes")
+    (tmp_path / "proc/self/status").write_text("VmSize:\t  100 kB")
+    assert machine.measure_free_memory() == 900_000 - 102_400
+    assert machine.measure_free_memory(n_threads=1) == 0
 
 
 def test_this_machine_has_memory():
