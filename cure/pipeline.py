@@ -86,7 +86,8 @@ def _describe(
     linkage = merge_rows(points, merges, is_balanced=settings.shrink is None)
     scorer = None
     if settings.mark_outliers and clustering.threshold is None:
-        scorer = OutlierScorer.fit(points, set_aside(labels, clustering.labels < 0), execution)
+        members = set_aside(labels, clustering.labels < 0)
+        scorer = OutlierScorer.fit(points, members, clustering.levels, execution)
         labels[points.of_row[scorer.marks(Rows(sample.rows), execution)]] = -1
 
     return Model(

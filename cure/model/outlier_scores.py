@@ -1,6 +1,6 @@
 """For `mark_outliers`: how far a row lies from the clusters, relative to their local spacing.
 
-The sample points that are well inside a cluster are its *anchors*. Each has a *reach*, a little
+The sampled points that are well inside a cluster are its *anchors*. Each has a *reach*, a little
 more than the radius of the neighbourhoods around it. A row scores minus its distance to the nearest
 anchor over that anchor's reach, so a score under -1 is out of reach. This is a local outlier factor
 (Breunig and others, 2000) that needs one neighbour for each row, and so costs what labelling does.
@@ -16,11 +16,17 @@ from cure.model.labeling import Labeler
 from cure.model.spacing import Spacing, cluster_quantiles, measure_spacing
 from cure.space.points import Points
 from cure.space.rows import Rows
-from cure.space.searches import Search, choose_search, query_nearest
+from cure.space.split_search import SplitSearch
 from cure.space.transform import Transform
 from cure.support.execution import Execution
 from cure.support.pickling import PickledAsFields
-from cure.support.types import Floats, Labels, Mask
+from cure.support.types import Floats, Indices, Labels, Mask
+from cure.tree.clustering import Levels
+
+# Every row is compared with the anchors, and a model stores them. So only some points take part.
+_MOST_POINTS = 10_000
+_MOST_VALUES = 1 << 18  # Narrow points are cheap, so there may be more, up to this many values.
+_FEWEST_PER_CLUSTER = 33  # Enough for whole neighbourhoods. This overrides both limits.
 
 _LEAST_REACH = 1.25  # In radii. In many dimensions even the nearest point is about a radius away.
 _FEWEST_FOR_QUARTILES = 5  # Points. With fewer, one stray would be a cluster's upper quartile.
@@ -35,13 +41,17 @@ class OutlierScorer(PickledAsFields):
     own_scores: Floats  # For each anchor, in [-1, 0]: its score had it not been sampled.
 
     @classmethod
-    def fit(cls, points: Points, labels: Labels, execution: Execution) -> Self:
+    def fit(
+        cls, points: Points, labels: Labels, levels: Levels | None, execution: Execution
+    ) -> Self:
         """Learn the clusters' extent. Points labelled -1 take no part."""
-        spacing = measure_spacing(points, labels, execution)
+        chosen = _choose_points(points, labels)
+        spacing, chosen, counts = measure_spacing(points, labels, chosen, levels, execution)
         fences = _find_fences(spacing)
         reaches = _find_reaches(spacing, np.minimum(spacing.radii_around, fences))
-        is_sure = _find_sure_anchors(spacing)
-        is_anchor = is_sure | (spacing.radii <= fences)
+        is_clump = spacing.find_islands(_COMMON_SHARE)
+        is_sure = _find_sure_anchors(spacing, counts, is_clump)
+        is_anchor = is_sure | (spacing.radii <= fences) & ~is_clump
         while True:  # No point may vouch for itself, and dropping one can strand another.
             own_scores = _score_by_other_anchors(spacing, is_anchor, reaches)
             is_stranded = is_anchor & ~is_sure & (own_scores < -1)
@@ -49,17 +59,17 @@ class OutlierScorer(PickledAsFields):
                 break
             is_anchor &= ~is_stranded
         # The more often a row was seen, the more usual it is.
-        own_scores = np.maximum(own_scores, -1) / np.maximum(spacing.counts, 1)
-        arrays = spacing.coordinates, reaches, own_scores
-        return cls(points.transform, *(array[is_anchor] for array in arrays))
+        own_scores = np.maximum(own_scores, -1) / np.maximum(counts, 1)
+        anchors = points.coordinates[chosen[is_anchor]]
+        return cls(points.transform, anchors, reaches[is_anchor], own_scores[is_anchor])
 
     def score(self, rows: Rows, execution: Execution) -> Floats:
         """Lower is more unusual."""
-        scores, index = np.empty(len(rows)), self._index
+        scores, search = np.empty(len(rows)), self._search
 
         def score_piece(piece: slice) -> None:
             queries = rows.apply(self.transform.to_points, piece)
-            nearest, distances = query_nearest(index, self.transform.p, queries)
+            nearest, distances = search.find_nearest(queries)
             with np.errstate(over="ignore", under="ignore"):
                 ratios = distances / self.reaches[nearest]
             scores[piece] = np.where(distances > 0, -ratios, self.own_scores[nearest])
@@ -69,16 +79,29 @@ class OutlierScorer(PickledAsFields):
 
     def marks(self, rows: Rows, execution: Execution) -> Mask:
         """Say where `score` is under -1. In few dimensions most rows need no search for that."""
+        if self._search.is_split:
+            return self.score(rows, execution) < -1
         return self._labeler.label(rows, execution) < 0
 
     @cached_property
-    def _index(self) -> Search:
-        return choose_search(self.anchors, self.transform.p)
+    def _search(self) -> SplitSearch:
+        return SplitSearch(self.anchors, self.transform.p, float(np.median(self.reaches)))
 
     @cached_property
     def _labeler(self) -> Labeler:
         inside = np.zeros(len(self.anchors), np.int32)
         return Labeler(self.transform, self.anchors, inside, self.reaches)
+
+
+def _choose_points(points: Points, labels: Labels) -> Indices:
+    """Draw the same fraction of each cluster, in random order. Heavy points tend to come first."""
+    members = np.flatnonzero(labels >= 0)
+    most = max(_MOST_POINTS, _MOST_VALUES // points.coordinates.shape[1])
+    keys = np.random.default_rng(0).random(len(members)) / points.weights[members]
+    sizes = np.bincount(labels[members])
+    fractions = np.maximum(most / len(members), _FEWEST_PER_CLUSTER / sizes.clip(1)).clip(max=1)
+    is_drawn = keys <= cluster_quantiles(keys, labels[members], fractions)
+    return members[is_drawn][np.argsort(keys[is_drawn], kind="stable")]
 
 
 def _find_fences(spacing: Spacing) -> Floats:
@@ -109,14 +132,13 @@ def _find_reaches(spacing: Spacing, radii: Floats) -> Floats:
     with np.errstate(under="ignore"):
         ratios = spacing.distances[:, 0] / radii[spacing.neighbors[:, 0]]
     low, high = np.quantile(ratios, [0.25, 0.75], method="lower")
-    stretch: float = max(_LEAST_REACH, high + 2 * (high - low))
-    return stretch * radii
+    stretch: float = max(_LEAST_REACH, high + 2.5 * (high - low))
+    return stretch * spacing.allowances * radii
 
 
-def _find_sure_anchors(spacing: Spacing) -> Mask:
+def _find_sure_anchors(spacing: Spacing, counts: Floats, is_clump: Mask) -> Mask:
     """Find the common rows, and each cluster's densest point, so that no cluster is all marked."""
-    counts = spacing.counts
-    room = spacing.radii / counts
+    room = np.where(is_clump, np.inf, spacing.radii / counts)
     is_densest: Mask = room == cluster_quantiles(room, spacing.labels, 0)
     return is_densest | (counts >= max(_COMMON_COUNT, _COMMON_SHARE * counts.sum()))
 
