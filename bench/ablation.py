@@ -1,6 +1,6 @@
 """Print what each constant of the default fit buys: the scores with its effect taken away.
 
-A constant whose effect cannot be taken away is halved or doubled.
+A constant whose effect cannot be taken away is set to another plausible value.
 """
 
 import argparse
@@ -25,7 +25,8 @@ CHANGES = [
     {"ONE_SIDED": 1},
     {"HALF_WEIGHT_LENGTH": 1000},
     {"WIDE": 1000},
-    {"SHARP_DROP": math.inf},
+    {"FAR": 1000},
+    {"SLIGHT_STRENGTH": 0},
     {"COARSE_WEIGHT": 1},
     {"FEW_DIMENSIONS": 0},
     {"FEW_DIMENSIONS": math.inf},
