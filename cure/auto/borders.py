@@ -61,6 +61,14 @@ def settle_borders(
     return best if best.cut <= tolerance * own_cut else own
 
 
+def find_strays(graph: PointGraph, labels: Labels) -> Mask:
+    """Find the sparse points that most of their neighbours would outvote, had their edges not waited."""
+    is_stray: Mask = graph.edges.weights[:, -1] == 0
+    neighbors = graph.lists.neighbors[is_stray, : graph.edges.weights.shape[1]]
+    is_stray[is_stray] = np.mean(labels[neighbors] == labels[is_stray, None], axis=1) < 1 / 2
+    return is_stray
+
+
 def measure_thinness(splits: Splits, graph: PointGraph, n_clusters: int, n_known: int) -> float:
     """Say by how many deviations the thinnest border is thinner than chance would make it.
 

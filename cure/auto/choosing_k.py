@@ -22,34 +22,54 @@ def suggest_n_clusters(splits: Splits, graph: PointGraph) -> tuple[int, ...]:
     """Return the few best values of k, the best first."""
     fractions = splits.rows[splits.splits] / splits.n_rows
     persistence = _measure_persistence(splits, graph, fractions)
-    # Cap it, so that a parent cannot hide its children.
-    persistence = persistence.clip(0, constants.MOST_PERSISTENCE) / constants.MOST_PERSISTENCE
-    # A cluster counts by the pairs of rows that it separates.
-    separated = fractions * (1 - fractions)
-    scores = _add_up(splits, separated * np.sqrt(persistence))
-    if not (peaks := _find_peaks(scores)):
+    if not (peaks := _rank_levels(splits, graph, fractions, persistence)):
         return (1,)
-    # Clusters of a few rows each may be repeated readings, so a coarser level has the edge.
-    best = max(peaks, key=lambda k: scores[k - 1] * (1 - 2 * k / splits.n_rows))
-    peaks = tuple(dict.fromkeys([best, *peaks]))
-    far = [k for k in splits.numbers_of_far_groups.tolist() if 1 < k <= peaks[0]]
-    good = [k for k in peaks if scores[k - 1] >= _LEAST_RUNNER_UP * scores.max()]
-    good[1:1] = [k for k in far if _LEAST_RATIO * k < peaks[0]][-1:]
+    best = peaks[0]
+    clearness = persistence.clip(0, constants.MOST_PERSISTENCE) / constants.MOST_PERSISTENCE
+    by_rows = _add_up(splits, fractions * clearness)
+    good = [k for k in peaks if by_rows[k - 1] >= _LEAST_RUNNER_UP * by_rows[best - 1]]
 
-    # Far or very persistent clusters need no other evidence. Finer ones need a thin border.
-    by_rows = _add_up(splits, fractions * persistence)[: peaks[0]]
-    by_clusters = _add_up(splits, persistence)[: peaks[0]] / np.arange(1, peaks[0] + 1)
-    sure = 1 + np.flatnonzero(np.minimum(by_rows, by_clusters) > constants.SURE_PERSISTENCE)
-    n_sure = max([1, *sure.tolist(), *far])
-    fractions[: n_sure - 1] = 0
-    evidence = _add_up(splits, fractions * persistence)[peaks[0] - 1]
-    in_doubt = _add_up(splits, fractions)[peaks[0] - 1]
-    shortfall = constants.LEAST_EVIDENCE * (1 - evidence / (in_doubt or 1))
-    shortfall *= max(1, constants.CHANCE_PERSISTENCE / graph.dimension)  # A line breaks by chance.
-    finer = (measure_thinness(splits, graph, k, n_sure) for k in peaks[:3] if k > n_sure)
-    if n_sure == peaks[0] or any(thinness > shortfall for thinness in finer):
-        return tuple(dict.fromkeys(good))[:_MOST_SUGGESTIONS]
-    return tuple(dict.fromkeys([n_sure, *good]))[:_MOST_SUGGESTIONS]
+    # Far or very persistent clusters need no other evidence.
+    by_clusters = _add_up(splits, clearness)[:best] / np.arange(1, best + 1)
+    is_sure = np.minimum(by_rows[:best], by_clusters) > constants.SURE_PERSISTENCE
+    far = [k for k in splits.numbers_of_far_groups.tolist() if 1 < k <= best]
+    n_sure = max([1, *(1 + np.flatnonzero(is_sure)).tolist(), *far])
+    coarser = [k for k in (n_sure, *far[::-1]) if 1 < k < best / _LEAST_RATIO]
+
+    # Finer ones need a thin border, at their own level or at another good one.
+    suggestions = [best, *coarser[:1], *good]
+    if n_sure < best:
+        needed = _find_needed_thinness(splits, graph, fractions, clearness, n_sure, best)
+        found = (measure_thinness(splits, graph, k, n_sure) for k in peaks[:3] if k > n_sure)
+        if not any(thinness > needed for thinness in found):
+            suggestions.insert(0, n_sure)
+    return tuple(dict.fromkeys(suggestions))[:_MOST_SUGGESTIONS]
+
+
+def _rank_levels(
+    splits: Splits, graph: PointGraph, fractions: Floats, persistence: Floats
+) -> tuple[int, ...]:
+    # Cap it, so that a parent cannot hide its children. In many dimensions, less means as much.
+    cap = constants.MOST_PERSISTENCE - 1 + min(1, constants.CHANCE_PERSISTENCE / graph.dimension)
+    # A cluster counts by the pairs of rows that it separates.
+    scores = _add_up(splits, fractions * (1 - fractions) * np.sqrt(persistence.clip(0, cap)))
+    if not (peaks := _find_peaks(scores)):
+        return ()
+    # Clusters of very few rows may be repeated readings, so they count for less.
+    best = max(peaks, key=lambda k: scores[k - 1] * (1 - (2 * k / splits.n_rows) ** 2))
+    return tuple(dict.fromkeys([best, *peaks]))
+
+
+def _find_needed_thinness(
+    splits: Splits, graph: PointGraph, fractions: Floats, clearness: Floats, n_sure: int, best: int
+) -> float:
+    """The more persistent the clusters beyond the sure ones are, the less their borders must show."""
+    in_doubt = fractions.copy()
+    in_doubt[: n_sure - 1] = 0
+    mean = _add_up(splits, in_doubt * clearness)[best - 1] / _add_up(splits, in_doubt)[best - 1]
+    credit = mean if n_sure == 1 else mean**3  # A sure answer is harder to overturn than none.
+    by_chance = max(1, constants.CHANCE_PERSISTENCE / graph.dimension)  # A line breaks easily.
+    return float(constants.LEAST_EVIDENCE * (1 - credit) * by_chance)
 
 
 def _measure_persistence(splits: Splits, graph: PointGraph, fractions: Floats) -> Floats:

@@ -12,7 +12,7 @@ from cure.support.types import Floats
 
 _LEAST_SAVING = 5  # Times the rows. Otherwise a first try that fails costs more than it may save.
 _LEAST_CLUSTER_ROWS = 100
-_FAR = 1.5  # Times the distance to a representative that 99% of the rows stay within.
+_FAR = 1.5  # Times the distance to a representative that 99.8% of the rows stay within.
 _FEWEST_FAR_ROWS = 10
 
 
@@ -35,5 +35,5 @@ def speaks_for_all(labeler: Labeler, sizes: Floats, sample: Sample, execution: E
     if sizes.min() < _LEAST_CLUSTER_ROWS:
         return False
     distances = labeler.measure_nearest(Rows(sample.rows), execution)
-    is_far = distances > _FAR * np.quantile(distances[::10], 0.99)
+    is_far = distances > _FAR * np.quantile(distances, 0.998)
     return bool(np.count_nonzero(is_far) < _FEWEST_FAR_ROWS)

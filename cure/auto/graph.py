@@ -16,7 +16,7 @@ from cure.support.execution import Execution
 from cure.support.types import Floats
 
 _MOST_FOR_A_MEDIAN = 10_000
-_LEAST_VOLUME = 0.001  # In rows. A point whose edges all wait needs some volume to compare.
+_LEAST_VOLUME = 1e-15  # Far below any edge. It lets a point whose edges all wait have a radius.
 _RADIUS_RANGE = 2.0**30  # Around 1. It keeps the core's sums within float32.
 
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from cure import _core
-from cure.auto.borders import settle_borders
+from cure.auto.borders import find_strays, settle_borders
 from cure.auto.choosing_k import suggest_n_clusters
 from cure.auto.dendrogram import draw_tree
 from cure.auto.graph import PointGraph
@@ -60,8 +60,13 @@ def cluster_by_levels(
             splits.promote_far_twigs(suggestions[0], graph.step)
         elif n_clusters > len(splits.splits) + 1:
             raise TooFewClustersError
-        is_outlier = _find_outliers(splits, graph, n_clusters, min_size or 1)
+        is_outlier = splits.find_members(splits.list_shed_twigs(n_clusters))
         labels, means, cut, _ = settle_borders(splits, graph, n_clusters, is_outlier, min_size or 1)
+        is_outlier |= find_strays(graph, labels)
+        # No cluster may become too small by losing its twigs.
+        is_outlier &= (np.bincount(labels, graph.points.weights * ~is_outlier) >= (min_size or 1))[
+            labels
+        ]
         add_progress(1)
 
     stand_ins, phases = _find_stand_ins(points, leaves, execution)
@@ -94,14 +99,6 @@ def _find_slow_mergers(points: Points, settings: Settings, execution: Execution)
     sizes = cluster_sizes(labels, points.weights)
     is_slow: Mask = sizes[labels] <= (settings.prune_size or 0) * points.per_weight
     return is_slow
-
-
-def _find_outliers(splits: Splits, graph: PointGraph, n_clusters: int, min_size: float) -> Mask:
-    """Set the shed twigs aside, unless their cluster would be too small without them."""
-    is_outlier = splits.find_members(splits.list_shed_twigs(n_clusters))
-    labels = splits.cut(n_clusters)
-    is_large: Mask = np.bincount(labels, graph.points.weights * ~is_outlier) >= min_size
-    return is_outlier & is_large[labels]
 
 
 def _find_stand_ins(

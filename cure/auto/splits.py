@@ -14,6 +14,7 @@ from cure.auto.levels import Links
 from cure.support.types import Floats, Indices, Labels, Mask
 
 _MOST_FAR_GROUPS = 1000
+_MOST_SAMPLED_MERGES, _SAMPLED_POINTS = 12, 32
 _TIER_FACTORS = 2.0 ** np.arange(-750, 751, 250)  # Each outweighs any difference of strengths.
 
 
@@ -27,10 +28,10 @@ class Splits:
         branches, sizes = merges[:, :2].astype(np.intp), np.append(weights, merges[:, 3])
         is_swapped = sizes[branches[:, 0]] < sizes[branches[:, 1]]
         merges[:, :2] = branches = np.where(is_swapped[:, None], branches[:, ::-1], branches)
-        # Among many points, repeats that most of them share say nothing, and may be rounding.
+        # Among many points, repeats that nearly all of them share say nothing, and may be rounding.
         has_many = n_points >= constants.FEWEST_STEPS
         unit = (
-            max(points.unit, np.quantile(weights, 0.5, method="lower")) if has_many else points.unit
+            max(points.unit, np.quantile(weights, 0.1, method="lower")) if has_many else points.unit
         )
         self.rows: Floats = sizes[branches] / unit
         self.n_rows = float(sizes[-1] / unit)
@@ -49,6 +50,9 @@ class Splits:
             self.isolation: Floats = (outer / np.maximum(inner, least_width))[branches]
         self.distances = outer[branches[:, 1]]  # From a small second branch to any other point.
 
+        if graph.has_few_dimensions:
+            self._measure_last_isolations(graph, spans[branches[-_MOST_SAMPLED_MERGES:]])
+
         self.is_split = sizes[branches[:, 1]] >= min_size if min_size else ~self._find_twigs()
         self.branches = branches
 
@@ -63,7 +67,19 @@ class Splits:
         splits = np.flatnonzero(self.is_split)[::-1]
         self.splits = splits[np.argsort(self.keys[splits], kind="stable")]
         self.numbers_of_far_groups = 1 + np.bincount(tiers[splits]).cumsum()[: tiers.max()]
+        self._is_far = np.zeros_like(self.is_split)
         self.order = np.append(self.splits, np.flatnonzero(~self.is_split)[::-1])
+
+    def _measure_last_isolations(self, graph: PointGraph, spans: Labels) -> None:
+        """Judge large branches by some of their points, since strengths say little of a void's width."""
+        starts, counts = spans[..., :1].astype(np.int64), spans[..., 1:].astype(np.int64)
+        positions = starts + np.arange(_SAMPLED_POINTS) * counts // _SAMPLED_POINTS
+        for merge, chosen in enumerate(self.leaves[positions], len(self.rows) - len(spans)):
+            first, second = graph.coordinates[chosen]
+            outer = np.linalg.norm(first[:, None] - second, axis=2).min()
+            inner = max(np.linalg.norm(side - side[::-1], axis=1).max() for side in (first, second))
+            is_large = counts[merge - len(self.rows), :, 0] > graph.lists.gaps.shape[1]
+            self.isolation[merge, is_large] = outer / max(inner / 2, graph.step)
 
     def _find_twigs(self) -> Mask:
         larger, smaller = self.rows.T
@@ -113,11 +129,11 @@ class Splits:
     def list_shed_twigs(self, n_clusters: int) -> Indices:
         """Return the twigs that join several clusters, or would be one had they been larger."""
         later = self.order[n_clusters - 1 :]
-        next_key = self.keys[later[self.is_split[later]][:1]].min(initial=np.inf)
+        next_key = self.keys[later[self.is_split[later]][:1]].max(initial=0)
         twigs = later[~self.is_split[later] & (self.sides[later] >= -1)]
         runs = self._cut_row(n_clusters)
         joins_several = runs[self._starts[twigs]] != runs[self.boundaries[twigs]]
-        return twigs[joins_several | (self.keys[twigs] < next_key)]
+        return twigs[joins_several | self._is_far[twigs] | (self.keys[twigs] < next_key)]
 
     def find_members(self, twigs: Indices) -> Mask:
         starts, counts = self._smaller_spans[twigs].T
@@ -130,7 +146,7 @@ class Splits:
         """Let the twigs that lie far from these clusters be the next to split off, farthest first."""
         inner = self.splits[n_clusters - 1 :]
         width = self.widths[inner[~self._is_apart[inner]]].max(initial=least_width)
-        is_far = ~self.is_split & (self.distances > constants.FAR * width)
+        is_far = self._is_far = ~self.is_split & (self.distances > constants.FAR * width)
         far = np.flatnonzero(is_far)
         far = far[np.argsort(-self.distances[far], kind="stable")]
         n_first = max([n_clusters, *self.numbers_of_far_groups[:1]]) - 1
