@@ -13,6 +13,7 @@ WIDE = 16  # A longer edge waits for a coarser level. A group so far from the cl
 FAR = 4  # Groups are far apart if their distance is this many times their width,
 SLIGHT_STRENGTH = 0.001  # and the graph joins them by less than this.
 COARSE_WEIGHT = 0.2  # Of a coarser level's edges, beside the finer ones.
+MANY_GROUPS = 500  # If the best k is above this in many dimensions, the groups are linked afresh.
 FEW_DIMENSIONS = 3.5  # Up to this local dimension, scattered points describe a cluster; else means.
 LOOSE_RADIUS = 1.5  # A point is loose if its radius is this many times its nearest neighbour's.
 MOST_LOOSE = 0.15  # If a larger fraction is loose, tight clusters are filling the others' lists.

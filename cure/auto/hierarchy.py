@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from cure import _core
+from cure.auto import constants
 from cure.auto.borders import find_strays, settle_borders
 from cure.auto.choosing_k import suggest_n_clusters
 from cure.auto.dendrogram import draw_tree
 from cure.auto.graph import PointGraph
-from cure.auto.levels import link_levels, order_by_place
+from cure.auto.levels import link_afresh, link_levels, order_by_place
 from cure.auto.splits import Splits
 from cure.settings import PAPER_SHRINK, Settings
 from cure.space.gaps import distance_of
@@ -55,6 +56,10 @@ def cluster_by_levels(
         # Outlier phase 2, and the cut.
         splits = Splits(graph, links, min_size)
         suggestions = suggest_n_clusters(splits, graph)
+        if suggestions[0] > constants.MANY_GROUPS and not graph.has_few_dimensions:
+            links = link_afresh(graph, links, splits.order[: suggestions[0] - 1], settings)
+            splits = Splits(graph, links, min_size)
+            suggestions = suggest_n_clusters(splits, graph)
         n_clusters = settings.n_clusters or suggestions[0]
         if not min_size:
             splits.promote_far_twigs(suggestions[0], graph.step)

@@ -19,7 +19,7 @@ from cure.space.partitioned import find_varying, list_near_neighbors
 from cure.space.points import Points
 from cure.space.searches import NeighborLists
 from cure.support.execution import Execution
-from cure.support.types import Floats, Labels
+from cure.support.types import Floats, Indices, Labels
 from cure.tree.merging import Clusters
 
 # Partitions by place keep the work in the cache, and let threads share it.
@@ -77,6 +77,31 @@ def link_levels(first: PointGraph, settings: Settings) -> Links:
         mean_degree = constants.COARSE_WEIGHT * len(clusters) / len(points)
         nodes, point_of_node = graph.clusters.take(roots, axis=0), point_of_node[roots]
         graph = _build(level.edges, nodes, mean_degree, graph, parents, execution)
+
+
+def link_afresh(first: PointGraph, links: Links, undone: Indices, settings: Settings) -> Links:
+    """Undo the merges between some groups, and link those again as if each were one point.
+
+    Among thousands of tight groups, such as near-copies, inner edges make up nearly all volume.
+    The cost is then blind to how central a group is, and one cluster would swallow the others.
+    """
+    points = first.points
+    is_kept = np.ones(len(links.ends), bool)
+    is_kept[undone] = False
+    merges = _core.join(links.ends[is_kept], np.ones(len(points)))
+    groups = _core.label_leaves(merges, len(points))
+    means = _core.cluster_means(first.coordinates, points.weights, groups)
+    coarse = replace(points, coordinates=means, weights=np.ones(len(means), np.int32), per_weight=1)
+    plain = replace(settings, n_partitions=1)
+    fresh = link_levels(PointGraph(coarse, math.inf, first.execution), plain)
+    members = np.unique(groups, return_index=True)[1].astype(np.int32)
+    scale = np.median(links.strengths[undone]) / np.median(fresh.strengths)
+    return Links(
+        links.volumes,
+        np.concatenate([links.ends[is_kept], members[fresh.ends]]),
+        np.concatenate([links.strengths[is_kept], scale * fresh.strengths]),
+        np.concatenate([links.conductances[is_kept], scale * fresh.conductances]),
+    )
 
 
 def _has_few_columns(points: Points) -> bool:
