@@ -69,7 +69,8 @@ class CURE(
         Pick a merged cluster's scattered points from all its members, or from its parents'
         scattered points, as the paper's experiments do.
     sample_size : int, float, "auto" or None, default "auto"
-        Rows to cluster, a fraction of the rows, or None for all.
+        Rows to cluster, a fraction of the rows, or None for all. "auto" is 100,000, or 10,000
+        where those are plainly enough or `shrink` is given.
     min_cluster_size : int, float or "auto", default "auto"
         The smallest cluster that matters, in rows of the whole data or as a fraction of them.
         With weights, it counts weight.
@@ -90,7 +91,7 @@ class CURE(
     n_jobs : int or None, default -1
         Threads; -1 is every core that the process may use. It never affects the result.
     random_state : int, RandomState, Generator or None, default 0
-        Seeds the sample and the partitions.
+        Seeds the sample, and with a given `shrink` the partitions.
     verbose : bool, default False
         Show a progress bar for each long step.
 
@@ -103,7 +104,7 @@ class CURE(
     suggested_n_clusters_ : list of int
         The few best values of k, best first. Empty under a threshold, or if nothing was "auto".
     linkage_ : ndarray of shape (len(sample_indices_) - 1, 4)
-        The tree of the sampled rows, as SciPy's linkage matrix.
+        The tree of the sampled rows, as SciPy's linkage matrix. By default its cut is the labels.
     cluster_centers_ : ndarray of shape (n_clusters_, n_features)
         The means of the sampled rows with each label.
     representatives_ : ndarray of shape (m, n_features)

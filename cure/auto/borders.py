@@ -62,7 +62,7 @@ def settle_borders(
 
 
 def find_strays(graph: PointGraph, labels: Labels) -> Mask:
-    """Find the sparse points that most of their neighbours would outvote, had their edges not waited."""
+    """Find the points that their neighbours would have outvoted, had their edges not waited."""
     is_stray: Mask = graph.edges.weights[:, -1] == 0
     neighbors = graph.lists.neighbors[is_stray, : graph.edges.weights.shape[1]]
     is_stray[is_stray] = np.mean(labels[neighbors] == labels[is_stray, None], axis=1) < 1 / 2
@@ -77,7 +77,7 @@ def measure_thinness(splits: Splits, graph: PointGraph, n_clusters: int, n_known
     The clusters that the tree has at `n_known` already are left out.
     """
     labels = _smooth(graph, splits.cut(n_clusters), 1)
-    is_outlier = splits.find_members(splits.list_shed_twigs(n_clusters))
+    is_outlier = splits.find_outliers(n_clusters)
     means = _core.cluster_means(
         graph.coordinates, graph.points.weights, set_aside(labels, is_outlier)
     )
@@ -121,7 +121,8 @@ def _measure_cut(graph: PointGraph, labels: Labels) -> float:
     """Return the cut relative to that of random labels, so that lopsided sizes gain nothing."""
     sizes = cluster_sizes(labels, graph.points.weights)
     chance = math.fsum((sizes * (sizes.sum() - sizes)).tolist()) * len(labels) / sizes.sum() ** 2
-    return chance and math.fsum(graph.edges.measure_borders(labels)[0].tolist()) / chance
+    cut = math.fsum(graph.edges.measure_borders(labels)[0].tolist())
+    return float(chance and cut / chance)
 
 
 def _run_lloyd(graph: PointGraph, labels: Labels, n_rounds: int, min_size: float) -> Borders:

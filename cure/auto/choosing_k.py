@@ -63,7 +63,7 @@ def _rank_levels(
 def _find_needed_thinness(
     splits: Splits, graph: PointGraph, fractions: Floats, clearness: Floats, n_sure: int, best: int
 ) -> float:
-    """The more persistent the clusters beyond the sure ones are, the less their borders must show."""
+    """The more persistent the clusters beyond the sure ones are, the less a border must show."""
     in_doubt = fractions.copy()
     in_doubt[: n_sure - 1] = 0
     mean = _add_up(splits, in_doubt * clearness)[best - 1] / _add_up(splits, in_doubt)[best - 1]
@@ -77,8 +77,8 @@ def _measure_persistence(splits: Splits, graph: PointGraph, fractions: Floats) -
     own, links = splits.splits, splits.links
     strengths = _log(links.strengths[own])
     # A branch with no split in it is judged by its own last merge, and a single point by 1.
-    last_merges = splits.branches[own] - len(graph.points)
-    to_split = np.zeros(2 * len(splits.keys) + 1)  # The last place is for the root.
+    last_merges = splits.nodes[own] - len(graph.points)
+    to_split = np.zeros(2 * len(splits.order) + 1)  # The last place is for the root.
     to_split[:-1].reshape(-1, 2)[own] = _log(links.strengths[last_merges.clip(0)]) * (
         last_merges >= 0
     )
@@ -108,14 +108,14 @@ def _log(values: Floats) -> Floats:
 
 def _add_up(splits: Splits, values: Floats) -> Floats:
     """Sum a value of each branch of each split over the clusters at each k, from 1."""
-    of_sides = np.zeros(2 * len(splits.keys) + 1)
+    of_sides = np.zeros(2 * len(splits.order) + 1)
     of_sides[:-1].reshape(-1, 2)[splits.splits] = values
     changes = values[:, 0] + values[:, 1] - of_sides[splits.sides[splits.splits]]
     return np.append(0, changes.cumsum())
 
 
 def _find_peaks(scores: Floats) -> tuple[int, ...]:
-    """Return the best k, and then those that rise most above the dip between them and better ones."""
+    """Return the best k, and then those that rise most above the dip that leads to a better one."""
     peaks: list[int] = []
     dips = np.zeros(len(scores))
     ks = np.arange(1, len(scores) + 1)

@@ -1,5 +1,6 @@
-"""Every number that shapes the default fit's result.
+"""The main numbers that shape the default fit's result.
 
+Lesser ones, such as limits on rounds and on probes, stand beside their code.
 docs/benchmarks.md says what each one buys, as `python bench/ablation.py` measures it.
 """
 
@@ -9,7 +10,7 @@ COARSE_NEIGHBORS = 8  # For partial clusters, each of which already stands for s
 NODES_PER_NEIGHBOR = 32  # In small data, a full neighbourhood would span several clusters.
 ONE_SIDED = 0.35  # The factor for an edge that only one end lists.
 HALF_WEIGHT_LENGTH = 0.4
-WIDE = 16  # A longer edge waits for a coarser level. A group so far from the clusters is distinct.
+WIDE = 16  # A longer edge waits for a coarser level.
 FAR = 4  # Groups are far apart if their distance is this many times their width,
 SLIGHT_STRENGTH = 0.001  # and the graph joins them by less than this.
 COARSE_WEIGHT = 0.2  # Of a coarser level's edges, beside the finer ones.

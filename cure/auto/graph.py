@@ -38,10 +38,10 @@ class Level:
         self.edges = _core.Neighborhoods(lists, n_edges)
         last_gaps = lists.gaps[:, self.edges.weights.shape[1] - 1]
         spacing = max(distance_of(_median(last_gaps), p), np.finfo(float).tiny)
-        # Edges between touching clusters are short, and must outweigh many across a narrow void.
-        usual_length = distance_of(_median(lists.gaps[:, 0]), p) / spacing
-        half = np.clip(2 * usual_length, 1 / _RADIUS_RANGE**0.5, constants.HALF_WEIGHT_LENGTH)
-        half = half if is_coarse else constants.HALF_WEIGHT_LENGTH
+        half = constants.HALF_WEIGHT_LENGTH
+        if is_coarse:  # One edge between clusters that touch must outweigh many across a void.
+            shortest = distance_of(_median(lists.gaps[:, 0]), p) / spacing
+            half = float(np.clip(2 * shortest, 1 / _RADIUS_RANGE**0.5, half))
         lengths = np.empty(n_nodes)
         longest = min(constants.WIDE, longest / spacing)
         shape = half, longest, constants.ONE_SIDED

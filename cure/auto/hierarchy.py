@@ -19,7 +19,7 @@ from cure.space.neighbors import find_nearest
 from cure.space.partitioned import list_near_neighbors
 from cure.space.points import Points
 from cure.support.execution import Execution
-from cure.support.types import Indices, Labels, Mask
+from cure.support.types import Labels, Mask
 from cure.tree.clustering import Clustering, Levels, TooFewClustersError
 from cure.tree.labels import cluster_sizes
 
@@ -34,44 +34,26 @@ def cluster_by_levels(
         nothing = np.zeros(1, np.int32)
         return Clustering(nothing, nothing, np.empty((0, 4)), shrink=1, suggestions=(1,))
     with execution.progress("clustering", 3, "steps") as add_progress:
-        # Partition the points by place.
-        leaves = order_by_place(points, settings)
-
-        # Outlier phase 1 is off unless it is asked for, since the links discount noise anyway.
-        if settings.prune_size:
-            is_kept = ~_find_slow_mergers(points, settings, execution)
-            leaves = np.flatnonzero(is_kept) if leaves is None else leaves[is_kept[leaves]]
-            if len(leaves) < max(2, settings.n_clusters or 1):
-                raise TooFewClustersError
+        # Outlier phase 1 and the partitions decide which points are the leaves, and in what order.
+        leaves = _choose_leaves(points, settings, execution)
 
         # Cluster them partly, then the partial clusters, and so on.
-        longest = distance_of(
-            points.transform.to_gap(settings.partition_threshold), points.transform.p
-        )
+        max_gap = points.transform.to_gap(settings.partition_threshold)
+        longest = distance_of(max_gap, points.transform.p)
         graph = PointGraph(points if leaves is None else points.take(leaves), longest, execution)
         add_progress(1)
-        links = link_levels(graph, settings)
+        splits, suggestions = _grow_tree(graph, settings, min_size)
         add_progress(1)
 
-        # Outlier phase 2, and the cut.
-        splits = Splits(graph, links, min_size)
-        suggestions = suggest_n_clusters(splits, graph)
-        if suggestions[0] > constants.MANY_GROUPS and not graph.has_few_dimensions:
-            links = link_afresh(graph, links, splits.order[: suggestions[0] - 1], settings)
-            splits = Splits(graph, links, min_size)
-            suggestions = suggest_n_clusters(splits, graph)
-        n_clusters = settings.n_clusters or suggestions[0]
-        if not min_size:
-            splits.promote_far_twigs(suggestions[0], graph.step)
-        elif n_clusters > len(splits.splits) + 1:
+        # Cut the tree, with outlier phase 2.
+        n_clusters, least_size = settings.n_clusters or suggestions[0], min_size or 1
+        if min_size and n_clusters > len(splits.splits) + 1:
             raise TooFewClustersError
-        is_outlier = splits.find_members(splits.list_shed_twigs(n_clusters))
-        labels, means, cut, _ = settle_borders(splits, graph, n_clusters, is_outlier, min_size or 1)
+        is_outlier = splits.find_outliers(n_clusters)
+        labels, means, cut, _ = settle_borders(splits, graph, n_clusters, is_outlier, least_size)
         is_outlier |= find_strays(graph, labels)
-        # No cluster may become too small by losing its twigs.
-        is_outlier &= (np.bincount(labels, graph.points.weights * ~is_outlier) >= (min_size or 1))[
-            labels
-        ]
+        can_spare = np.bincount(labels, graph.points.weights * ~is_outlier) >= least_size
+        is_outlier &= can_spare[labels]
         add_progress(1)
 
     stand_ins, phases = _find_stand_ins(points, leaves, execution)
@@ -82,12 +64,41 @@ def cluster_by_levels(
         merges=partial(draw_tree, splits, graph.lists.neighbors, stand_ins, points.weights),
         shrink=PAPER_SHRINK if means is None and graph.has_few_dimensions else 1,
         prune_size=settings.prune_size or 0,
-        min_size=min_size or 1,
+        min_size=least_size,
         suggestions=suggestions,
         means=means,
         is_clear=n_clusters > 1 and cut < _CLEAR_CUT,
         levels=Levels(graph.lists, stand_ins, splits.cut, graph.has_few_dimensions),
     )
+
+
+def _choose_leaves(points: Points, settings: Settings, execution: Execution) -> Labels | None:
+    """None stands for all points, as they are."""
+    leaves = order_by_place(points, settings)
+    if not settings.prune_size:  # The links discount noise anyway, so phase 1 is off by default.
+        return leaves
+    if leaves is None:
+        leaves = np.arange(len(points), dtype=np.int32)
+    kept: Labels = leaves[~_find_slow_mergers(points, settings, execution)[leaves]]
+    if len(kept) < max(2, settings.n_clusters or 1):
+        raise TooFewClustersError
+    return kept
+
+
+def _grow_tree(
+    graph: PointGraph, settings: Settings, min_size: float | None
+) -> tuple[Splits, tuple[int, ...]]:
+    """Return the tree, which does not depend on k, and the values of k that it suggests."""
+    links = link_levels(graph, settings)
+    splits = Splits(graph, links, min_size)
+    suggestions = suggest_n_clusters(splits, graph)
+    if suggestions[0] > constants.MANY_GROUPS and not graph.has_few_dimensions:
+        links = link_afresh(graph, links, splits.order[: suggestions[0] - 1], settings)
+        splits = Splits(graph, links, min_size)
+        suggestions = suggest_n_clusters(splits, graph)
+    if not min_size:
+        splits.promote_far_twigs(suggestions[0], graph.step)
+    return splits, suggestions
 
 
 def _find_slow_mergers(points: Points, settings: Settings, execution: Execution) -> Mask:
@@ -107,7 +118,7 @@ def _find_slow_mergers(points: Points, settings: Settings, execution: Execution)
 
 
 def _find_stand_ins(
-    points: Points, leaves: Indices | Labels | None, execution: Execution
+    points: Points, leaves: Labels | None, execution: Execution
 ) -> tuple[Labels, Labels]:
     """Return each point's leaf, or the nearest if phase 1 dropped it; and 1 if so, or else 0."""
     stand_ins = np.arange(len(points), dtype=np.int32)

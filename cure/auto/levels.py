@@ -37,7 +37,7 @@ class Links(NamedTuple):
 
 
 def order_by_place(points: Points, settings: Settings) -> Labels | None:
-    """Return the points in a k-d tree's order, in which any run is a partition, if that will help."""
+    """Return the points in a k-d tree's order, whose runs are partitions, if that will help."""
     is_large = len(points) >= 2 * _NODES_PER_PARTITION
     if settings.n_partitions > 1 or (is_large and _has_few_columns(points)):
         return _core.KdTree(points.coordinates, points.transform.p).order()

@@ -1,7 +1,7 @@
 """A rounded value stands for an interval.
 
 Rows with the same value in a coarsely rounded column are each other's nearest neighbours, so the
-graph would see one strip for each value. Spreading the values over their intervals joins the strips.
+graph would see one strip for each value. Spreading values over their intervals joins the strips.
 """
 
 import numpy as np
@@ -19,7 +19,7 @@ def spread_over_intervals(points: Floats, nearest: Labels, distance: float) -> F
     probed = points[probes]
     is_shared = np.mean(probed == points[nearest[probes]], axis=0) > 1 / 2
     suspects = np.flatnonzero(is_shared & (np.ptp(probed, axis=0) > distance / 2))
-    steps = {column: _find_step(points, column, probed) for column in suspects}
+    steps = {column: _find_step(points, column, probed) for column in suspects.tolist()}
     rounded = {column: step for column, step in steps.items() if step > distance / 2}
     if not rounded:
         return None

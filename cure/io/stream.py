@@ -30,7 +30,7 @@ def reservoir_sample(
         In their original order.
     """
     size, seed = check_integer("size", size, 1), seed_from(random_state)
-    return sample_uniformly(_open_blocks(blocks), size, seed).rows
+    return Rows(sample_uniformly(_open_blocks(blocks), size, seed).rows).read()
 
 
 def _open_blocks(blocks: Iterable[ArrayLike]) -> Iterator[Rows]:

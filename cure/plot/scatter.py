@@ -76,7 +76,7 @@ def _label_some_rows(model: Model, X: Any) -> tuple[Floats, Labels, str]:
     is_complete = ~np.isnan(sample.rows).any(axis=1)
     if not is_complete.any():
         raise ValueError("There is nothing to draw: every row has a missing cell.")
-    rows = sample.rows[is_complete]
+    rows = sample.rows[is_complete].astype(float)
     if isinstance(transform.metric, Cosine):
         rows = transform.to_rows(transform.to_points(rows))
     part = f"{len(rows):,} of " if len(rows) < sample.n_source_rows else ""

@@ -51,7 +51,6 @@ def find_points(
         _name_first_bad_row(source, settings.metric)
         raise
     if settings.n_clusters and len(points) < settings.n_clusters:
-        sample = sample._replace(rows=Rows(sample.rows).read())
         sample = _add_rare_rows(sample, source, settings.metric, settings.n_clusters)
         points = to_points(sample, settings, execution)
     if settings.n_partitions > len(points):
@@ -134,8 +133,9 @@ def _check_block(metric: Metric, block: Rows) -> None:
 
 def _add_rare_rows(sample: Sample, source: Source, metric: Metric, count: int) -> Sample:
     """Swap repeated rows of the sample for the first rows of the data that it missed."""
-    present = _first_distinct(metric.check(sample.rows), count)
-    indices, rows = sample.indices[present], sample.rows[present]
+    sampled = Rows(sample.rows).read()
+    present = _first_distinct(metric.check(sampled), count)
+    indices, rows = sample.indices[present], sampled[present]
     with closing(source.scan(partial(_read_first_distinct, metric, count))) as blocks:
         for block_indices, block_rows in blocks:
             indices, rows = np.append(indices, block_indices), np.concatenate([rows, block_rows])

@@ -1,0 +1,78 @@
+"""The tree that the links make, and the size and isolation of its branches.
+
+The leaves stand in a row in which every branch is a run, with the larger of two siblings first.
+Each merge then has a *boundary* between its two runs, and some boundaries cut the row into clusters.
+"""
+
+import numpy as np
+
+from cure import _core
+from cure.auto import constants
+from cure.auto.graph import PointGraph
+from cure.auto.levels import Links
+from cure.support.types import Floats, Indices, Labels, Mask
+
+_N_SAMPLED_MERGES = 12
+_N_SAMPLED_POINTS = 32
+
+
+class Branches:
+    """Arrays are for each merge. Where they have two columns, those are for its two branches."""
+
+    def __init__(self, graph: PointGraph, links: Links) -> None:
+        n_points, weights = len(graph.points), graph.points.weights.astype(float)
+        self.links = links
+        self.merges = _core.join(links.ends, weights)
+        nodes, sizes = self.merges[:, :2].astype(np.intp), np.append(weights, self.merges[:, 3])
+        is_swapped = sizes[nodes[:, 0]] < sizes[nodes[:, 1]]
+        self.nodes = np.where(is_swapped[:, None], nodes[:, ::-1], nodes)
+        self.merges[:, :2] = self.nodes
+        self.weights: Floats = sizes[self.nodes]
+
+        spans = _core.lay_out(self.merges)
+        self.positions = spans[:n_points, 0]  # Of each point in the row.
+        self.leaves = np.empty(n_points, np.int32)  # The point at each position.
+        self.leaves[self.positions] = np.arange(n_points)
+        self.starts, self.counts = spans[:, 0][self.nodes], spans[:, 1][self.nodes]
+        self.boundaries = self.starts[:, 1] - 1  # The position before each.
+
+        # Among many points, repeats may come from rounding. Then they do not make a point narrower
+        # than the step to the next, and only count if most points have fewer.
+        unit, least_width = graph.points.unit, float(np.finfo(float).tiny)
+        if n_points >= constants.FEWEST_STEPS:
+            unit = max(unit, np.quantile(weights, 0.1, method="lower"))
+            least_width = graph.step
+        self.rows: Floats = self.weights / unit
+        self.n_rows = float(sizes[-1] / unit)
+
+        # A branch's isolation is its distance from all other points, over that among its own.
+        outer, inner = _core.measure_isolation(spans, self.leaves, graph.lists, graph.p)
+        self.distances = outer[self.nodes[:, 1]]  # Of a second branch; 0 if it is large.
+        with np.errstate(over="ignore"):
+            self.isolation: Floats = (outer / np.maximum(inner, least_width))[self.nodes]
+        if graph.has_few_dimensions:
+            for merge in range(len(self.nodes))[-_N_SAMPLED_MERGES:]:
+                is_large = self.counts[merge] > graph.lists.gaps.shape[1]
+                self.isolation[merge, is_large] = self._sample_isolation(graph, merge)
+
+    def _sample_isolation(self, graph: PointGraph, merge: int) -> float:
+        """Lists do not reach out of a large branch, so some points of both siblings are compared."""
+        steps = np.outer(self.counts[merge], np.arange(_N_SAMPLED_POINTS)) // _N_SAMPLED_POINTS
+        first, second = graph.coordinates[self.leaves[self.starts[merge, :, None] + steps]]
+        outer = np.linalg.norm(first[:, None] - second, axis=2).min()
+        width = max(np.linalg.norm(side - side[::-1], axis=1).max() for side in (first, second))
+        return float(outer) / max(float(width) / 2, graph.step)
+
+    def cut_row(self, undone: Indices) -> Labels:
+        """Label the positions of the row, with these merges undone."""
+        is_start = np.zeros(len(self.leaves), np.int32)
+        is_start[self.boundaries[undone] + 1] = 1
+        return is_start.cumsum(dtype=np.int32)
+
+    def find_members(self, merges: Indices) -> Mask:
+        """Find the points in the smaller branch of any of these merges."""
+        starts = self.starts[merges, 1]
+        changes = np.zeros(len(self.leaves) + 1, np.int32)
+        changes[starts] += 1
+        np.subtract.at(changes, starts + self.counts[merges, 1], 1)
+        return changes.cumsum(dtype=np.int32)[self.positions] > 0
