@@ -21,7 +21,6 @@ from cure.tree.labels import cluster_sizes, set_aside
 
 _MOST_ROUNDS = 30
 _SETTLED = 0.002  # The fraction of the points that move in a round.
-_HOPELESS = 1.3  # Times the tolerated cut, after one round.
 _MOST_POINTS_FOR_MEANS = 20_000
 _VALUES_AT_ONCE = 1 << 16
 
@@ -49,7 +48,8 @@ def settle_borders(
     def try_means(start: Labels, n_rounds: int) -> Borders:
         return _run_lloyd(graph, set_aside(start, is_outlier), n_rounds, min_size)
 
-    if try_means(labels, 1).cut > _HOPELESS * tolerance * own_cut:
+    # One round shows if more are worth their time. In few dimensions, borders move more slowly.
+    if try_means(labels, 1).cut > tolerance ** (1 + graph.has_few_dimensions) * own_cut:
         return own
     best = try_means(labels, _MOST_ROUNDS)
     if best.cut < own_cut and not graph.has_few_dimensions:

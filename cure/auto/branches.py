@@ -1,7 +1,7 @@
 """The tree that the links make, and the size and isolation of its branches.
 
 The leaves stand in a row in which every branch is a run, with the larger of two siblings first.
-Each merge then has a *boundary* between its two runs, and some boundaries cut the row into clusters.
+Each merge then has a *boundary* between its two runs, and some boundaries cut it into clusters.
 """
 
 import numpy as np
@@ -56,7 +56,7 @@ class Branches:
                 self.isolation[merge, is_large] = self._sample_isolation(graph, merge)
 
     def _sample_isolation(self, graph: PointGraph, merge: int) -> float:
-        """Lists do not reach out of a large branch, so some points of both siblings are compared."""
+        """Lists do not reach out of a large branch, so points of both siblings are compared."""
         steps = np.outer(self.counts[merge], np.arange(_N_SAMPLED_POINTS)) // _N_SAMPLED_POINTS
         first, second = graph.coordinates[self.leaves[self.starts[merge, :, None] + steps]]
         outer = np.linalg.norm(first[:, None] - second, axis=2).min()

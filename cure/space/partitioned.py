@@ -15,7 +15,7 @@ from cure.space.searches import NeighborLists, can_scan, empty_lists, probe
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Labels
 
-_MOST_POINTS_FOR_EXACT_LISTS = 20_000
+_MOST_POINTS_FOR_EXACT_LISTS = 12_000
 _COST_OF_OTHER_NORMS = 5  # They have no scan, so their exact lists stop at fewer points.
 _FEW_FEATURES = 4  # A k-d tree is faster than partitions, however the points spread in so few.
 _MOST_FEATURES_TO_PROBE = 16
