@@ -68,7 +68,8 @@ def _find_needed_thinness(
     in_doubt[: n_sure - 1] = 0
     mean = _add_up(splits, in_doubt * clearness)[best - 1] / _add_up(splits, in_doubt)[best - 1]
     credit = mean if n_sure == 1 else mean**3  # A sure answer is harder to overturn than none.
-    by_chance = max(1, constants.CHANCE_PERSISTENCE / graph.dimension)  # A line breaks easily.
+    # Chance makes thin borders most easily on a line.
+    by_chance = max(0.75, constants.CHANCE_PERSISTENCE / graph.dimension)
     return float(constants.LEAST_EVIDENCE * (1 - credit) * by_chance)
 
 

@@ -27,7 +27,7 @@ TWIG_RATIO = 20  # if its sibling has this many times as many.
 
 # Choosing k. Persistence is a logarithm.
 CHANCE_PERSISTENCE = 2  # What chance gives any cluster, times the local dimension.
-CHANCE_POINTS = 8  # What it adds for a small one, times its number of points.
+CHANCE_POINTS = 12  # What it adds for a small one, times its number of points.
 MOST_PERSISTENCE = 3
 SURE_PERSISTENCE = 0.95  # Of that cap. Clusters with more need no other evidence.
 ISOLATION_WEIGHT = 4  # Turns the logarithm of a small group's isolation into persistence.

@@ -29,7 +29,7 @@ class Splits(Branches):
         self._is_apart = find_apart(self)
         tiers = find_tiers(self._widths, self._is_apart)
         sizes = self.merges[:, 3]
-        self.weaknesses = sizes * np.sqrt(sizes) / links.strengths
+        self.weaknesses = sizes * np.sqrt(np.sqrt(sizes)) / links.strengths
         self._keys = _TIER_FACTORS[tiers] / self.weaknesses
         self.sides = _core.pass_down(self.merges, self.is_split.view(np.uint8), self._keys)
 
