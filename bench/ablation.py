@@ -29,6 +29,7 @@ CHANGES = [
     {"SLIGHT_STRENGTH": 0},
     {"COARSE_WEIGHT": 1},
     {"MANY_GROUPS": math.inf},
+    {"MOST_GROUPS": math.inf},
     {"FEW_DIMENSIONS": 0},
     {"FEW_DIMENSIONS": math.inf},
     {"LOOSE_RADIUS": 3},

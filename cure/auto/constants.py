@@ -15,6 +15,7 @@ FAR = 4  # Groups are far apart if their distance is this many times their width
 SLIGHT_STRENGTH = 0.001  # and the graph joins them by less than this.
 COARSE_WEIGHT = 0.2  # Of a coarser level's edges, beside the finer ones.
 MANY_GROUPS = 500  # If the best k is above this in many dimensions, the groups are linked afresh.
+MOST_GROUPS = 5000  # Beyond this they count as near-copies, if they form clusters in turn.
 FEW_DIMENSIONS = 3.5  # Up to this local dimension, scattered points describe a cluster; else means.
 LOOSE_RADIUS = 1.5  # A point is loose if its radius is this many times its nearest neighbour's.
 MOST_LOOSE = 0.15  # If a larger fraction is loose, tight clusters are filling the others' lists.

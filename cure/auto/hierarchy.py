@@ -93,9 +93,14 @@ def _grow_tree(
     splits = Splits(graph, links, min_size)
     suggestions = suggest_n_clusters(splits, graph)
     if suggestions[0] > constants.MANY_GROUPS and not graph.has_few_dimensions:
-        links = link_afresh(graph, links, splits.order[: suggestions[0] - 1], settings)
+        undone = splits.order[: suggestions[0] - 1]
+        links, groups, group_links = link_afresh(graph, links, undone, settings)
         splits = Splits(graph, links, min_size)
         suggestions = suggest_n_clusters(splits, graph)
+        if suggestions[0] > constants.MOST_GROUPS:
+            coarser = suggest_n_clusters(Splits(groups, group_links, None), groups)[0]
+            if coarser > 1:
+                suggestions = tuple(dict.fromkeys([coarser, *suggestions[:3]]))
     if not min_size:
         splits.promote_far_twigs(suggestions[0], graph.step)
     return splits, suggestions

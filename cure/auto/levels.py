@@ -79,7 +79,13 @@ def link_levels(first: PointGraph, settings: Settings) -> Links:
         graph = _build(level.edges, nodes, mean_degree, graph, parents, execution)
 
 
-def link_afresh(first: PointGraph, links: Links, undone: Indices, settings: Settings) -> Links:
+class Regrouped(NamedTuple):
+    links: Links  # Of all points.
+    graph: PointGraph  # Of the groups' means,
+    group_links: Links  # and their own links.
+
+
+def link_afresh(first: PointGraph, links: Links, undone: Indices, settings: Settings) -> Regrouped:
     """Undo the merges between some groups, and link those again as if each were one point.
 
     Among thousands of tight groups, such as near-copies, inner edges make up nearly all volume.
@@ -92,16 +98,17 @@ def link_afresh(first: PointGraph, links: Links, undone: Indices, settings: Sett
     groups = _core.label_leaves(merges, len(points))
     means = _core.cluster_means(first.coordinates, points.weights, groups)
     coarse = replace(points, coordinates=means, weights=np.ones(len(means), np.int32), per_weight=1)
-    plain = replace(settings, n_partitions=1)
-    fresh = link_levels(PointGraph(coarse, math.inf, first.execution), plain)
+    graph = PointGraph(coarse, math.inf, first.execution)
+    fresh = link_levels(graph, replace(settings, n_partitions=1))
     members = np.unique(groups, return_index=True)[1].astype(np.int32)
     scale = np.median(links.strengths[undone]) / np.median(fresh.strengths)
-    return Links(
+    whole = Links(
         links.volumes,
         np.concatenate([links.ends[is_kept], members[fresh.ends]]),
         np.concatenate([links.strengths[is_kept], scale * fresh.strengths]),
         np.concatenate([links.conductances[is_kept], scale * fresh.conductances]),
     )
+    return Regrouped(whole, graph, fresh)
 
 
 def _has_few_columns(points: Points) -> bool:

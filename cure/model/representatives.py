@@ -56,8 +56,9 @@ def choose_representatives(
         if (levels := clustering.levels) and not levels.has_few_dimensions:
             # In many dimensions, every row is compared with every representative.
             most = len(trial.places) + int(np.clip(fraction * _BUDGET, *_BUDGET_RANGE))
-            if np.mean((trial.labels != labels) & (labels >= 0)) > _FEW_MISLABELLED:
-                n_pieces = min(most, math.ceil(len(levels.lists.gaps) / _POINTS_PER_PIECE))
+            n_pieces = min(most, math.ceil(len(levels.lists.gaps) / _POINTS_PER_PIECE))
+            is_wrong = (trial.labels != labels) & (labels >= 0)
+            if n_pieces > 2 * len(trial.places) and is_wrong.mean() > _FEW_MISLABELLED:
                 pieces = levels.cut(n_pieces)[levels.leaves]
                 trial = _try(points, *_describe_pieces(points, labels, pieces), execution)
         labeler, labels = _condense(points, clustering, trial, most, execution)

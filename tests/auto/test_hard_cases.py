@@ -181,3 +181,13 @@ def merge_as_in_the_paper(X, labels, n_clusters):
             del distances[min(b, other), max(b, other)]
             distances[min(a, other), max(a, other)] = cdist(shrunk[a], shrunk[other]).min()
     return labels
+
+
+@pytest.mark.parametrize("n_texts", [800, 6000])
+def test_near_copies_of_many_texts_keep_their_topics(rng, n_texts):
+    topics = np.arange(n_texts) % 4
+    texts = 9 * np.eye(4, 24)[topics] + rng.normal(size=(n_texts, 24))
+    X = texts.repeat(5, axis=0) + 0.02 * rng.normal(size=(5 * n_texts, 24))
+    model = CURE(4).fit(X)
+    assert adjusted_rand_score(topics.repeat(5), model.labels_) > 0.99
+    assert n_texts < 5000 or model.suggested_n_clusters_[:2] == [4, n_texts]

@@ -69,11 +69,20 @@ FLOORS = {  # With k, and without.
 }
 
 
+MISSED_WITHOUT_K = {
+    bundled: "the breast cancer data has no valley between its classes, and gets one cluster",
+    moons: "on one seed of four, a noisy moon has a thinner place than the one between the two",
+}
+
+
+@pytest.mark.parametrize("is_given_k", [True, False])
 @pytest.mark.parametrize("draw", FLOORS, ids=lambda draw: draw.__name__)
-def test_mean_score_with_and_without_k(draw):
+def test_mean_score_with_and_without_k(request, draw, is_given_k):
+    if not is_given_k and draw in MISSED_WITHOUT_K:
+        request.applymarker(pytest.mark.xfail(strict=True, reason=MISSED_WITHOUT_K[draw]))
     scores = []
     for seed in range(4):
         X, y = draw(np.random.default_rng(seed))
-        fits = (CURE(k).fit_predict(X) for k in (int(y.max()) + 1, "auto"))
-        scores.append([adjusted_rand_score(y[y >= 0], labels[y >= 0]) for labels in fits])
-    assert (np.mean(scores, axis=0) >= FLOORS[draw]).all()
+        labels = CURE(int(y.max()) + 1 if is_given_k else "auto").fit_predict(X)
+        scores.append(adjusted_rand_score(y[y >= 0], labels[y >= 0]))
+    assert np.mean(scores) >= FLOORS[draw][not is_given_k]

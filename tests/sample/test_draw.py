@@ -150,16 +150,7 @@ def with_a_small_cluster(rng):
     return np.vstack([plain_rows(rng), rng.normal((0, 80), 0.3, (50, 2))])
 
 
-@pytest.mark.parametrize(
-    ("draw", "n_features"),
-    [
-        ("uniform", 2),
-        ("normal", 8),
-        pytest.param(
-            "normal", 2, marks=pytest.mark.xfail(strict=True, reason="its tails count as far rows")
-        ),
-    ],
-)
+@pytest.mark.parametrize(("draw", "n_features"), [("uniform", 2), ("normal", 8), ("normal", 2)])
 def test_the_sample_of_plain_data_stops_at_10_000_rows(rng, draw, n_features):
     model = CURE().fit(plain_rows(rng, draw, n_features))
     assert len(model.sample_indices_) == 10_000
