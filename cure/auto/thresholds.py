@@ -46,7 +46,7 @@ def cluster_within(
     return Clustering(
         labels,
         tell_phases_apart(points, labels, groups, prune_size),
-        complete_tree(points, merges, max_gap),
+        complete_tree(points, merges, max_gap, is_balanced=settings.shrink is None),
         shrink=settings.shrink or 0,
         prune_size=prune_size,
         min_size=min_size,

@@ -6,7 +6,7 @@ from cure.support.machine import measure_free_memory
 
 # Bounds on a fit's peak, beyond the sample itself. tests/sample/test_memory.py measures the peaks.
 # The paper's optional matrix is left out, since it is used only if there is room for it.
-_BYTES_PER_ROW_AND_VALUE = {"levels": (1050, 20), "threshold": (250, 32), "paper": (1000, 64)}
+_BYTES_PER_ROW_AND_VALUE = {"levels": (1200, 20), "threshold": (190, 32), "paper": (1000, 64)}
 _BYTES_PER_COPIED_VALUE = 8
 _FIXED_BYTES = 32 << 20
 _FEWEST_BYTES_TO_ASK = 64 << 20  # Asking how much is free would slow smaller fits down.

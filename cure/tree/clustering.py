@@ -58,12 +58,16 @@ def order_for_balance(count: int) -> Indices:
     return np.argsort(numbers & -numbers, kind="stable")
 
 
-def complete_tree(points: Points, merges: Floats, max_gap: float = 0) -> Floats:
+def complete_tree(
+    points: Points, merges: Floats, max_gap: float = 0, is_balanced: bool = False
+) -> Floats:
     """Turn gaps into distances, and join what never merged at twice the greatest of those."""
     heights = points.transform.to_distances(np.append(merges[:, 2], max_gap))
     heights = heights.clip(max=np.finfo(float).max / 2)
     roots = find_roots(len(points), merges)[::-1]
-    last_ends = np.column_stack([roots[:-1], roots[1:]])[order_for_balance(len(roots) - 1)]
+    last_ends = np.column_stack([roots[:-1], roots[1:]])
+    if is_balanced:  # Not for the paper's tree, where outliers would then look like clusters.
+        last_ends = last_ends[order_for_balance(len(last_ends))]
     ends = np.concatenate([merges[:, :2], last_ends], dtype=np.int32, casting="unsafe")
     whole = _core.join(ends, points.weights.astype(float))
     whole[:, 2] = np.append(heights[:-1], np.full(len(last_ends), 2 * heights.max() or 1))

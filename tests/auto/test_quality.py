@@ -69,17 +69,19 @@ FLOORS = {  # With k, and without.
 }
 
 
-MISSED_WITHOUT_K = {
-    bundled: "the breast cancer data has no valley between its classes, and gets one cluster",
-    moons: "on one seed of four, a noisy moon has a thinner place than the one between the two",
+THIN_MOON = "on one seed of four, a noisy moon has a thinner place than the one between the two"
+MISSED = {
+    (bundled, False): "the breast cancer data has no valley between its classes, so k is 1",
+    (moons, False): THIN_MOON,
+    (moons, True): THIN_MOON,
 }
 
 
 @pytest.mark.parametrize("is_given_k", [True, False])
 @pytest.mark.parametrize("draw", FLOORS, ids=lambda draw: draw.__name__)
 def test_mean_score_with_and_without_k(request, draw, is_given_k):
-    if not is_given_k and draw in MISSED_WITHOUT_K:
-        request.applymarker(pytest.mark.xfail(strict=True, reason=MISSED_WITHOUT_K[draw]))
+    if reason := MISSED.get((draw, is_given_k)):
+        request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
     scores = []
     for seed in range(4):
         X, y = draw(np.random.default_rng(seed))

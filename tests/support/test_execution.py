@@ -231,6 +231,8 @@ def outcome(call, spare_bytes):
 @without_sanitizer
 def test_a_failed_allocation_is_a_memory_error():
     script = """
+import cure.sample.draw
+cure.sample.draw.check_memory = lambda *_, **__: None  # It would refuse before any allocation.
 X = cure.datasets.make_paper_shapes(30_000)[0]
 model = cure.CURE(5, shrink=0.3, sample_size=None, prune_size=1, min_cluster_size=9, n_jobs=1)
 for call in (lambda: cure.linkage(X, n_jobs=1), lambda: model.fit_predict(X)):
