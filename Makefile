@@ -13,8 +13,10 @@ BINDINGS := cure/_core.pyx cure/_core.pxd $(wildcard cure/bindings/*.pxi)
 
 .PHONY: test demo fuzz clean
 
+# A process for each core, up to four. Idle threads of BLAS and OpenMP would spin on the others' cores.
 test: .venv-test/installed
-	.venv-test/bin/pytest
+	OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive \
+	    .venv-test/bin/pytest --numprocesses=logical --maxprocesses=4 --dist=worksteal
 
 demo: .venv-plot/installed
 	.venv-plot/bin/cure demo

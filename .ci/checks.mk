@@ -5,7 +5,8 @@ TOOLS := .venv-tools/bin
 
 .PHONY: checks lint warnings sanitized-tests fuzz-briefly packaging
 
-checks: lint packaging sanitized-tests fuzz-briefly warnings
+# The long jobs start first, so that the short ones fill the cores at the end.
+checks: packaging sanitized-tests lint fuzz-briefly warnings
 
 .venv-tools/installed: .ci/requirements.txt
 	$(PYTHON) -m venv $(@D)
@@ -32,8 +33,8 @@ build/gcc/%.o: %.c $(CORE_HEADERS)
 fuzz-briefly: build/fuzz/fuzzer
 	$< -seed=1 -runs=3000 -verbosity=0 -print_funcs=0 $(FUZZ_OPTIONS)
 
-sanitized-tests: build/sanitized/_core.so .venv-test/installed
-	bash .ci/test-sanitized $<
+sanitized-tests: .venv-test/installed build/sanitized/_core.so
+	bash .ci/test-sanitized build/sanitized/_core.so
 
 build/sanitized/_core.so: build/sanitized/_core.o $(CORE_SOURCES:%.c=build/sanitized/%.o)
 	gcc $(SANITIZE) -shared $^ -o $@
