@@ -1,4 +1,4 @@
-"""The borders of a cut: settling them, and judging whether they are real.
+"""Settling the borders of a cut.
 
 Links follow the accidents of the sample. A short random walk wears those away. Where clusters
 overlap, borders from their means are nearer the truth still, but they ruin any other shape, so they
@@ -12,17 +12,15 @@ import numpy as np
 
 from cure import _core
 from cure.auto import constants
-from cure.auto.graph import PointGraph, split_nodes
+from cure.auto.graph import PointGraph
 from cure.auto.splits import Splits
 from cure.space.neighbors import find_nearest
-from cure.space.partitioned import list_near_neighbors
 from cure.support.types import Floats, Labels, Mask
 from cure.tree.labels import cluster_sizes, set_aside
 
 _MOST_ROUNDS = 30
 _SETTLED = 0.002  # The fraction of the points that move in a round.
 _MOST_POINTS_FOR_MEANS = 20_000
-_VALUES_AT_ONCE = 1 << 16
 
 
 class Borders(NamedTuple):
@@ -36,7 +34,7 @@ def settle_borders(
     splits: Splits, graph: PointGraph, n_clusters: int, is_outlier: Mask, min_size: float
 ) -> Borders:
     """No cluster falls below `min_size`. Outliers take no part in the means."""
-    labels = _smooth(graph, splits.cut(n_clusters), min_size)
+    labels = smooth_borders(graph, splits.cut(n_clusters), min_size)
     tolerance = constants.TOLERATED_CUT_IN_MANY
     if graph.has_few_dimensions:
         tolerance = constants.TOLERATED_CUT
@@ -69,48 +67,7 @@ def find_strays(graph: PointGraph, labels: Labels) -> Mask:
     return is_stray
 
 
-def measure_thinness(splits: Splits, graph: PointGraph, n_clusters: int, n_known: int) -> float:
-    """Say by how many deviations the thinnest border is thinner than chance would make it.
-
-    Data with one mode cannot be cut anywhere much more cheaply than by a plane through the middle.
-    So each cluster's border is compared with such planes through it and through its nearest one.
-    The clusters that the tree has at `n_known` already are left out.
-    """
-    labels = _smooth(graph, splits.cut(n_clusters), 1)
-    is_outlier = splits.find_outliers(n_clusters)
-    means = _core.cluster_means(
-        graph.coordinates, graph.points.weights, set_aside(labels, is_outlier)
-    )
-    nearest = list_near_neighbors(means, 1, graph.p).neighbors[:, 0]
-    places = _project(graph, labels, means, means[nearest] - means) * ~is_outlier
-    cuts, steps = graph.edges.measure_borders(labels, places)
-    # An edge crosses a plane as often as its extent is a part of the cluster's. That is four times
-    # the mean distance from the middle, and `steps` has counted each edge at both ends.
-    volumes = splits.links.volumes
-    totals, extents = np.bincount(labels, volumes), np.bincount(labels, volumes * abs(places))
-    planes = totals * np.divide(steps, extents, out=np.ones(n_clusters), where=extents > 0) / 8
-    by_chance = np.minimum(planes, planes[nearest])
-    known = np.zeros(n_clusters, np.int32)
-    known[splits.cut(n_clusters)] = splits.cut(n_known)
-    is_new = np.bincount(known)[known] > 1
-    return float(np.max((np.sqrt(by_chance) - np.sqrt(cuts))[is_new]))
-
-
-def _project(graph: PointGraph, labels: Labels, origins: Floats, axes: Floats) -> Floats:
-    """Return each point's place on the axis of its cluster."""
-    axes = axes / abs(axes).max(axis=1, keepdims=True).clip(np.finfo(float).tiny)
-
-    def project(nodes: range) -> Floats:
-        own = labels[nodes.start : nodes.stop]
-        offsets = graph.coordinates[nodes.start : nodes.stop] - origins.take(own, axis=0)
-        places: Floats = np.einsum("ij,ij->i", offsets, axes.take(own, axis=0))
-        return places
-
-    ranges = split_nodes(len(labels), 1 + graph.coordinates.size // _VALUES_AT_ONCE)
-    return np.concatenate(graph.execution.map(project, ranges))
-
-
-def _smooth(graph: PointGraph, labels: Labels, min_size: float) -> Labels:
+def smooth_borders(graph: PointGraph, labels: Labels, min_size: float) -> Labels:
     """No cluster loses over half of its weight or falls below `min_size`."""
     sizes = cluster_sizes(labels, graph.points.weights)
     spare = sizes - np.maximum(sizes / 2, np.minimum(sizes, min_size))
@@ -148,5 +105,5 @@ def _run_lloyd(graph: PointGraph, labels: Labels, n_rounds: int, min_size: float
         return Borders(labels)
     scatter = float(np.sum(np.square(distances) * (points.weights * is_counted)))
     # In few dimensions the graph's own border dodges single edges, so this one may do so too.
-    judged = _smooth(graph, labels, min_size) if graph.has_few_dimensions else labels
+    judged = smooth_borders(graph, labels, min_size) if graph.has_few_dimensions else labels
     return Borders(labels, means, _measure_cut(graph, judged), scatter)

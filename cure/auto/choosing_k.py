@@ -7,7 +7,7 @@ somewhere, so the clusters must also show more evidence than chance would.
 import numpy as np
 
 from cure.auto import constants
-from cure.auto.borders import measure_thinness
+from cure.auto.evidence import is_real
 from cure.auto.graph import PointGraph
 from cure.auto.splits import Splits
 from cure.support.types import Floats
@@ -36,12 +36,11 @@ def suggest_n_clusters(splits: Splits, graph: PointGraph) -> tuple[int, ...]:
     n_sure = max([1, *(1 + np.flatnonzero(is_sure)).tolist(), *far])
     coarser = [k for k in (n_sure, *far[::-1]) if 1 < k < best / _LEAST_RATIO]
 
-    # Finer ones need a thin border, at their own level or at another good one.
+    # Finer ones need evidence, at their own level or at another good one.
     suggestions = [best, *coarser[:1], *good]
     if n_sure < best:
         needed = _find_needed_thinness(splits, graph, fractions, clearness, n_sure, best)
-        found = (measure_thinness(splits, graph, k, n_sure) for k in peaks[:3] if k > n_sure)
-        if not any(thinness > needed for thinness in found):
+        if not any(is_real(splits, graph, k, n_sure, needed) for k in peaks[:3] if k > n_sure):
             suggestions.insert(0, n_sure)
     return tuple(dict.fromkeys(suggestions))[:_MOST_SUGGESTIONS]
 

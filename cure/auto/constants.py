@@ -32,7 +32,8 @@ CHANCE_POINTS = 12  # What it adds for a small one, times its number of points.
 MOST_PERSISTENCE = 3
 SURE_PERSISTENCE = 0.95  # Of that cap. Clusters with more need no other evidence.
 ISOLATION_WEIGHT = 4  # Turns the logarithm of a small group's isolation into persistence.
-LEAST_EVIDENCE = 0.8  # In deviations. Clusters with no persistence need a border this thin.
+LEAST_EVIDENCE = 0.8  # In deviations. Clusters with no persistence need a border this thin,
+EDGES_FOR_EVIDENCE = 8  # with at least this many edges for each point.
 
 # Borders and labelling.
 SMOOTHING_ROUNDS = 5

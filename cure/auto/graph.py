@@ -1,7 +1,7 @@
 """The neighbour graph: each node has weighted edges to its nearest others."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -31,11 +31,11 @@ class Level:
         execution: Execution,
         longest: float = math.inf,
         is_coarse: bool = True,
+        fewest_edges: int = 4,  # Fewer would shatter a cluster, unless it is smaller still.
     ) -> None:
         n_nodes = len(masses)
-        # Fewer than four edges would shatter a cluster, unless the clusters are smaller still.
-        n_edges = min(max(4, n_nodes // constants.NODES_PER_NEIGHBOR), max(2, n_nodes // 5))
-        self.edges = _core.Neighborhoods(lists, n_edges)
+        n_edges = max(fewest_edges, n_nodes // constants.NODES_PER_NEIGHBOR)
+        self.edges = _core.Neighborhoods(lists, min(n_edges, max(2, n_nodes // 5)))
         last_gaps = lists.gaps[:, self.edges.weights.shape[1] - 1]
         spacing = max(distance_of(_median(last_gaps), p), np.finfo(float).tiny)
         half = constants.HALF_WEIGHT_LENGTH
@@ -67,8 +67,20 @@ class PointGraph:
             self._separate_loose_points()
         # A point that stands for more rows has heavier edges, and is in a denser place.
         masses = np.sqrt(points.weights / points.weights.mean())
-        level = Level(self.lists, masses, self.p, execution, longest, is_coarse=False)
+        self._weigh = partial(Level, self.lists, masses, self.p, execution, longest, False)
+        level = self._weigh()
         self.edges, self.radii = level.edges, level.radii
+
+    @cached_property
+    def edges_for_evidence(self) -> _core.Neighborhoods:
+        """In few dimensions, a border can pass between a point's few edges just by chance."""
+        n_edges = min(constants.EDGES_FOR_EVIDENCE, len(self.points) // 10)
+        if not self.has_few_dimensions or n_edges <= self.edges.weights.shape[1]:
+            return self.edges
+        edges = self._weigh(n_edges).edges
+        at_both_ends = np.where(edges.weights < 0, -2 * edges.weights, edges.weights)
+        edges.weights[...] /= math.fsum(at_both_ends.flat) / len(self.points) or 1
+        return edges
 
     @property
     def step(self) -> float:

@@ -102,7 +102,7 @@ def _grow_tree(
             if coarser > 1:
                 suggestions = tuple(dict.fromkeys([coarser, *suggestions[:3]]))
     if not min_size:
-        splits.promote_far_twigs(suggestions[0], graph.step)
+        splits.order_far_branches(suggestions[0], graph.step)
     return splits, suggestions
 
 

@@ -22,7 +22,7 @@ class Splits(Branches):
     def __init__(self, graph: PointGraph, links: Links, min_size: float | None) -> None:
         super().__init__(graph, links)
         self.is_split = self.weights[:, 1] >= min_size if min_size else ~self._find_twigs()
-        self._is_far_twig = np.zeros_like(self.is_split)
+        self._is_far = np.zeros_like(self.is_split)  # The smaller branch is far, and small or rare.
 
         # Far groups are split first. Then come weak links, and large clusters before small ones.
         self._widths = measure_widths(self, self.is_split, graph.coordinates)
@@ -48,15 +48,24 @@ class Splits(Branches):
     def cut(self, n_clusters: int) -> Labels:
         return self.cut_row(self.order[: n_clusters - 1])[self.positions]
 
-    def promote_far_twigs(self, n_clusters: int, least_width: float) -> None:
-        """Let the twigs far from these clusters be the next to split off, the farthest first."""
+    def order_far_branches(self, n_clusters: int, least_width: float) -> None:
+        """Let the twigs far from these clusters be the next to split off, the farthest first.
+
+        Of far groups, the rare ones come last, so that too low a k leaves them out as outliers.
+        """
         inner = self.splits[n_clusters - 1 :]
         width = self._widths[inner[~self._is_apart[inner]]].max(initial=least_width)
-        self._is_far_twig = ~self.is_split & (self.distances > constants.FAR * width)
-        far = np.flatnonzero(self._is_far_twig)
-        far = far[np.argsort(-self.distances[far], kind="stable")]
-        n_before = max([n_clusters, *self.numbers_of_far_groups[:1]]) - 1
-        self.order = np.insert(self.order[~self._is_far_twig[self.order]], n_before, far)
+        self._is_far = ~self.is_split & (self.distances > constants.FAR * width)
+        twigs = np.flatnonzero(self._is_far)
+        twigs = twigs[np.argsort(-self.distances[twigs], kind="stable")]
+        n_groups = max([1, *self.numbers_of_far_groups[:1]])
+        n_before = max(n_clusters, n_groups) - 1
+        self.order = np.insert(self.order[~self._is_far[self.order]], n_before, twigs)
+
+        groups = self.splits[: n_groups - 1]
+        is_rare = self.rows[groups, 1] < self.n_rows / n_groups / constants.TWIG_RATIO
+        self._is_far[groups] = is_rare
+        self.order[: n_groups - 1] = groups[np.argsort(is_rare, kind="stable")]
 
     def find_outliers(self, n_clusters: int) -> Mask:
         """Find the points of the twigs that are far, or would be clusters had they been larger.
@@ -65,9 +74,9 @@ class Splits(Branches):
         """
         undone, later = np.split(self.order, [n_clusters - 1])
         next_key = self._keys[later[self.is_split[later]][:1]].max(initial=0)
-        is_outermost = self.sides[later] >= -1
-        twigs: Indices = later[~self.is_split[later] & is_outermost]
+        is_twig, is_outermost = ~self.is_split | self._is_far, self.sides >= -1
+        twigs: Indices = later[(is_twig & is_outermost)[later]]
         runs = self.cut_row(undone)
         has_cut_sibling = runs[self.starts[twigs, 0]] != runs[self.boundaries[twigs]]
         is_early = self._keys[twigs] < next_key
-        return self.find_members(twigs[has_cut_sibling | is_early | self._is_far_twig[twigs]])
+        return self.find_members(twigs[has_cut_sibling | is_early | self._is_far[twigs]])

@@ -39,6 +39,19 @@ def test_data_without_clusters_is_one_cluster(request, rng, kind, n_features):
     assert counts == [1, 1, 1]
 
 
+@pytest.mark.parametrize("n_features", [2, 3])
+def test_a_hundred_rows_without_clusters_are_seldom_split(rng, n_features):
+    counts = [CURE().fit(rng.normal(size=(100, n_features))).n_clusters_ for _ in range(40)]
+    assert counts.count(1) >= 30
+
+
+@pytest.mark.parametrize("n_rows", [600, 3000])
+def test_a_valley_shows_where_noise_hides_the_border_from_the_graph(rng, n_rows):
+    y = np.arange(n_rows) % 6
+    X = rng.normal(size=(n_rows, 30)) + 3.5 * np.eye(30)[y]  # The means are 4.9 deviations apart.
+    assert adjusted_rand_score(y, CURE().fit_predict(X)) > 0.85
+
+
 @pytest.mark.parametrize(
     ("rows", "labels"),
     [

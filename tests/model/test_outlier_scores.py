@@ -72,7 +72,6 @@ def test_a_loose_cluster_beside_a_tight_one_keeps_its_rows(rng):
     assert np.mean(cure.CURE(2, mark_outliers=True).fit_predict(X)[2000:] < 0) < 0.05
 
 
-@pytest.mark.xfail(strict=True, reason="the fit makes the clump a cluster, and joins two blobs")
 def test_a_tight_clump_that_is_no_cluster_is_marked(rng):
     X = np.vstack([three_blobs(rng, 6000, 2), rng.normal((0, 60), 0.01, (15, 2))])
     assert np.all(cure.CURE(3, mark_outliers=True).fit_predict(X)[6000:] == -1)
