@@ -13,11 +13,10 @@ from cure.support.execution import Execution
 from cure.support.types import Floats, Labels
 from cure.support.validation import check_integer, check_number
 from cure.tree.clustering import merge_rows
-from cure.tree.forest import Forest
+from cure.tree.head_start import head_start
 from cure.tree.labels import rank_by_size
 from cure.tree.linkage_matrix import check_linkage_matrix
 from cure.tree.outlier_phases import Growth
-from cure.tree.parallel.head_start import head_start
 
 
 def linkage(
@@ -50,7 +49,7 @@ def linkage(
     rules = Rules.checked(n_representatives, shrink, scatter_from, measure.p)
     execution = Execution.from_options(n_jobs, verbose)
     points = Points.from_rows(read_all_rows(X, measure), measure)
-    forest = head_start(points, rules, math.inf, execution) or Forest.of_points(points)
+    forest = head_start(points, rules, math.inf, execution)
     merges = merge_rows(points, forest.finish(rules, execution=execution))
     merges[:, 2] = points.transform.to_heights(merges[:, 2])
     return merges

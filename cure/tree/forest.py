@@ -15,7 +15,7 @@ import numpy as np
 from cure.settings import Rules
 from cure.space.points import Points
 from cure.support.execution import SERIAL, Execution
-from cure.support.types import Floats, Indices, Mask
+from cure.support.types import Floats, Indices
 from cure.tree.merging import Clusters, agglomerate
 
 
@@ -52,13 +52,6 @@ class Forest:
     def __len__(self) -> int:
         return len(self.roots)
 
-    def select(self, kept: Mask) -> Self:
-        if kept.all():
-            return self
-        return replace(
-            self, clusters=self.clusters.take(np.flatnonzero(kept)), roots=self.roots[kept]
-        )
-
     def grow(
         self, rules: Rules, n_clusters: int, max_gap: float, execution: Execution = SERIAL
     ) -> Self:
@@ -67,7 +60,7 @@ class Forest:
             return self
         merges, read = agglomerate(self.clusters, rules, n_clusters, max_gap, execution)
         roots = self._nodes(len(merges))[find_roots(len(self), merges)]
-        return replace(self, merges=self.followed_by(merges), clusters=read(), roots=roots)
+        return replace(self, merges=self._followed_by(merges), clusters=read(), roots=roots)
 
     def finish(
         self, rules: Rules, max_gap: float = math.inf, execution: Execution = SERIAL
@@ -75,14 +68,14 @@ class Forest:
         """Merge to the end, or up to `max_gap`, and return all merges."""
         if len(self) <= 1:
             return self.merges
-        return self.followed_by(agglomerate(self.clusters, rules, 1, max_gap, execution)[0])
+        return self._followed_by(agglomerate(self.clusters, rules, 1, max_gap, execution)[0])
 
     def _nodes(self, n_merges: int) -> Indices:
         """Translate the core's numbering, which starts afresh on each run, to ours."""
         first_new = self.n_leaves + len(self.merges)
         return np.concatenate([self.roots, np.arange(first_new, first_new + n_merges)])
 
-    def followed_by(self, merges: Floats) -> Floats:
+    def _followed_by(self, merges: Floats) -> Floats:
         """Return all merges, given later ones that number the clusters from 0."""
         if len(self) == self.n_leaves and np.array_equal(self.roots, np.arange(len(self))):
             return merges

@@ -1,5 +1,7 @@
 """The paper's two outlier phases. Outliers merge slowly, so they show as small clusters."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cure import _core
@@ -10,7 +12,8 @@ from cure.tree.labels import drop_small, measure_sides
 
 def drop_small_clusters(forest: Forest, prune_size: float) -> Forest:
     """Phase 1: drop the clusters of at most `prune_size` rows."""
-    return forest.select(forest.clusters.sizes > prune_size)
+    kept = np.flatnonzero(forest.clusters.sizes > prune_size)
+    return replace(forest, clusters=forest.clusters.take(kept), roots=forest.roots[kept])
 
 
 class Growth:

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import partial
+from itertools import repeat
 
 import numpy as np
 
-from cure.settings import Rules, Settings
+from cure.settings import Settings
 from cure.space.points import Points
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Indices
 from cure.tree.forest import Forest
+from cure.tree.head_start import head_start
 from cure.tree.outlier_phases import drop_small_clusters
-from cure.tree.parallel.head_start import head_start
 
 # The paper's guard against a partition merging across clusters: never go below 3k.
 _SPARE_FACTOR = 3
@@ -25,23 +26,41 @@ def grow_trees(
     execution: Execution = SERIAL,
 ) -> Iterator[Floats]:
     """Yield all merges of one tree for each of `prune_sizes`, sharing what comes before pruning."""
-    plan = _Plan(points, settings.rules, settings)
-    if settings.n_partitions == 1:
-        whole = Forest.of_points(points)
-        if any(prune_sizes):
-            whole = plan.grow_to_phase_one(whole, execution)
-        else:
-            whole = head_start(points, settings.rules, plan.max_gap, execution) or whole
-        for prune_size in prune_sizes:
-            yield plan.second_pass(whole, prune_size, execution)
-        return
+    rules, fewest = settings.rules, settings.n_clusters or 1
+    max_gap = points.transform.to_gap(settings.distance_threshold)
+    partition_gap = min(max_gap, points.transform.to_gap(settings.partition_threshold))
 
-    partitions = [
-        Forest.of_some_points(points, leaves) for leaves in deal_points(len(points), settings)
-    ]
-    for prune_size in prune_sizes:
-        survivors = plan.first_pass(partitions, prune_size, execution)
-        yield plan.second_pass(Forest.join(survivors), prune_size, execution)
+    def phase_one_count(n_points: int) -> int:
+        return max(fewest, math.ceil(n_points * settings.prune_at))
+
+    def prune(forest: Forest, count: int, prune_size: int) -> Forest:
+        """A threshold may have stopped the merging before phase 1 was due."""
+        is_due = len(forest) <= count
+        return drop_small_clusters(forest, prune_size * points.per_weight) if is_due else forest
+
+    def first_pass(prune_size: int, leaves: Indices) -> Forest:
+        forest, count = Forest.of_some_points(points, leaves), phase_one_count(len(leaves))
+        target = max(math.ceil(len(leaves) / settings.partition_reduction), _SPARE_FACTOR * fewest)
+        if prune_size and count >= target:
+            forest = prune(forest.grow(rules, count, partition_gap), count, prune_size)
+        return forest.grow(rules, target, partition_gap)
+
+    count = phase_one_count(len(points))
+    forests: Iterator[Forest]  # One for each of `prune_sizes`.
+    if settings.n_partitions > 1:
+        partitions = deal_points(len(points), settings)
+        forests = (
+            Forest.join(execution.map_showing("partitions", partial(first_pass, size), partitions))
+            for size in prune_sizes
+        )
+    elif any(prune_sizes):
+        forests = repeat(Forest.of_points(points).grow(rules, count, max_gap, execution))
+    else:
+        forests = repeat(head_start(points, rules, max_gap, execution))
+    for prune_size, forest in zip(prune_sizes, forests, strict=False):
+        if prune_size:  # Partitions that stopped short of phase 1 still hold their small clusters.
+            forest = prune(forest.grow(rules, count, max_gap, execution), count, prune_size)
+        yield forest.finish(rules, max_gap, execution)
 
 
 def deal_points(n_points: int, settings: Settings) -> list[Indices]:
@@ -49,46 +68,3 @@ def deal_points(n_points: int, settings: Settings) -> list[Indices]:
     rng = np.random.default_rng([settings.seed, settings.n_partitions])
     dealt = np.array_split(rng.permutation(n_points), settings.n_partitions)
     return [np.sort(leaves) for leaves in dealt]
-
-
-@dataclass
-class _Plan:
-    points: Points
-    rules: Rules
-    settings: Settings
-
-    def __post_init__(self) -> None:
-        self.fewest = self.settings.n_clusters or 1
-        self.max_gap = self.points.transform.to_gap(self.settings.distance_threshold)
-        self.max_partition_gap = min(
-            self.max_gap, self.points.transform.to_gap(self.settings.partition_threshold)
-        )
-
-    def phase_one_count(self, n_points: int) -> int:
-        return max(self.fewest, math.ceil(n_points * self.settings.prune_at))
-
-    def first_pass(
-        self, partitions: list[Forest], prune_size: int, execution: Execution
-    ) -> list[Forest]:
-        def reduce(partition: Forest) -> Forest:
-            reduced = math.ceil(len(partition) / self.settings.partition_reduction)
-            target = max(reduced, _SPARE_FACTOR * self.fewest)
-            if prune_size and (count := self.phase_one_count(len(partition))) >= target:
-                partition = partition.grow(self.rules, count, self.max_partition_gap)
-                if len(partition) <= count:
-                    partition = drop_small_clusters(partition, prune_size * self.points.per_weight)
-            return partition.grow(self.rules, target, self.max_partition_gap)
-
-        return execution.map_showing("partitions", reduce, partitions)
-
-    def grow_to_phase_one(self, forest: Forest, execution: Execution) -> Forest:
-        count = self.phase_one_count(len(self.points))
-        return forest.grow(self.rules, count, self.max_gap, execution)
-
-    def second_pass(self, forest: Forest, prune_size: int, execution: Execution) -> Floats:
-        # Partitions that stopped short of phase 1 still hold their small clusters.
-        if prune_size:
-            forest = self.grow_to_phase_one(forest, execution)
-            if len(forest) <= self.phase_one_count(len(self.points)):
-                forest = drop_small_clusters(forest, prune_size * self.points.per_weight)
-        return forest.finish(self.rules, self.max_gap, execution)

@@ -16,8 +16,8 @@ from cure.space.metrics import metric_named
 from cure.space.points import Points
 from cure.support.execution import SERIAL, Execution
 from cure.tree.forest import Forest
-from cure.tree.parallel.head_start import divide, head_start, merge_slabs
-from cure.tree.parallel.slabs import Division, Slab
+from cure.tree.head_start import head_start, merge_slabs
+from cure.tree.slabs import Division, Slab, cut_slabs
 
 TWO_THREADS = Execution(2)
 DEFAULT_RULES = Rules(10, 0.3, "members", 2)
@@ -35,7 +35,7 @@ def points_of(X, p=2):
     return Points.from_rows(X, metric_named("minkowski", p))
 
 
-def slabs_of(points, n_slabs, overlap_share, heights):
+def slabs_of(points, n_slabs, overlap_share, height):
     positions = points.coordinates[:, 0]
     seams = np.sort(positions)[np.arange(1, n_slabs) * len(points) // n_slabs]
     overlap = overlap_share * np.ptp(np.quantile(positions, [0.1, 0.9]))
@@ -43,7 +43,7 @@ def slabs_of(points, n_slabs, overlap_share, heights):
         Slab(np.flatnonzero((positions >= a - overlap) & (positions <= b + overlap)), a, b)
         for a, b in pairwise([-math.inf, *seams, math.inf])
     ]
-    return Division(slabs, positions, heights)
+    return Division(slabs, positions, height)
 
 
 def assert_finishes_as_one_run(forest, points, rules):
@@ -69,10 +69,10 @@ def test_slabs_of_any_overlap_are_exact_or_declined():
     def check(layout, n_features, rules, seed):
         rng = np.random.default_rng(seed)
         points = points_of(LAYOUTS[layout](rng, 300, n_features), rules.p)
-        gaps = rng.choice(Forest.of_points(points).finish(rules)[:, 2], 2)
-        heights = sorted(1.02 * distance_of(gap, rules.p) for gap in gaps)
+        gap = rng.choice(Forest.of_points(points).finish(rules)[:, 2])
+        height = 1.02 * distance_of(gap, rules.p)
         overlap_share = rng.choice([0, 0.03, 0.1, 0.2, 0.4])
-        division = slabs_of(points, rng.integers(2, 6), overlap_share, heights)
+        division = slabs_of(points, rng.integers(2, 6), overlap_share, height)
         forest = merge_slabs(points, rules, math.inf, division, SERIAL)
         n_merged.append(len(forest.merges) if forest else 0)
         if forest:
@@ -82,17 +82,16 @@ def test_slabs_of_any_overlap_are_exact_or_declined():
     assert 100 < np.count_nonzero(n_merged) < 500
 
 
-def test_a_seam_that_fails_falls_back_on_the_earlier_stage(rng):
+def test_a_seam_fails_once_clusters_outgrow_the_overlap(rng):
     points = points_of(rng.random((4000, 2)))
     short, long = 0.01 * points.transform.factor, 0.3 * points.transform.factor
 
-    def merge(heights):
-        division = slabs_of(points, 2, 0.15, heights)
+    def merge(height):
+        division = slabs_of(points, 2, 0.15, height)
         return merge_slabs(points, DEFAULT_RULES, math.inf, division, SERIAL)
 
-    assert merge([long]) is None
-    assert_array_equal(merge([short, long]).merges, merge([short]).merges)
-    assert len(merge([short]).merges) > 1000
+    assert merge(long) is None
+    assert len(merge(short).merges) > 1000
 
 
 @pytest.mark.parametrize("scatter_from", SCATTER_SOURCES)
@@ -112,7 +111,7 @@ def test_slabs_stop_short_of_their_height():
         Slab(np.array([0]), -math.inf, positions[1]),
         Slab(np.array([1, 2]), positions[1], math.inf),
     ]
-    division = Division(slabs, positions, [0.999 * points.transform.factor])
+    division = Division(slabs, positions, 0.999 * points.transform.factor)
     assert len(merge_slabs(points, DEFAULT_RULES, math.inf, division, SERIAL)) == 3
 
 
@@ -120,7 +119,7 @@ def test_a_lone_far_point_may_fill_a_slab(rng):
     points = points_of(np.vstack([rng.random((50, 2)), [1e6, 1e6]]))
     unit = points.transform.factor
     slabs = [Slab(np.arange(50), -math.inf, 1e5 * unit), Slab(np.array([50]), 1e5 * unit, math.inf)]
-    division = Division(slabs, points.coordinates[:, 0], [1000 * unit])
+    division = Division(slabs, points.coordinates[:, 0], 1000 * unit)
     forest = merge_slabs(points, DEFAULT_RULES, math.inf, division, TWO_THREADS)
     assert forest.clusters.sizes.tolist() == [1, 50]
     assert_finishes_as_one_run(forest, points, DEFAULT_RULES)
@@ -135,7 +134,7 @@ def test_a_lone_far_point_may_fill_a_slab(rng):
     ids=["many dimensions", "lattice"],
 )
 def test_hopeless_data_is_not_divided(rng, make):
-    assert divide(points_of(make(rng)).coordinates, DEFAULT_RULES, math.inf, TWO_THREADS) is None
+    assert cut_slabs(points_of(make(rng)).coordinates, DEFAULT_RULES, 2) is None
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -160,16 +159,13 @@ def test_slabs_stop_at_a_threshold(rng, threshold):
 @pytest.mark.parametrize("n_features", [1, 2])
 def test_many_threads_do_not_multiply_the_points(rng, n_features):
     X = points_of(rng.random((400_000, n_features))).coordinates
-    division = divide(X, DEFAULT_RULES, math.inf, Execution(64))
+    division = cut_slabs(X, DEFAULT_RULES, 64)
     assert sum(len(slab.leaves) for slab in division.slabs) < 1.6 * len(X)
 
 
 def test_constant_columns_change_no_slab(rng):
     X = points_of(rng.random((50_000, 2))).coordinates
-    plain, padded = (
-        divide(rows, DEFAULT_RULES, math.inf, TWO_THREADS)
-        for rows in (X, np.pad(X, [(0, 0), (3, 0)]))
-    )
+    plain, padded = (cut_slabs(rows, DEFAULT_RULES, 2) for rows in (X, np.pad(X, [(0, 0), (3, 0)])))
     assert_array_equal(plain.slabs[0].leaves, padded.slabs[0].leaves)
 
 
