@@ -1,4 +1,4 @@
-"""Neighbour lists from partitions beside exact ones, and the boxed scan beside the others."""
+"""Neighbour lists from partitions beside exact ones."""
 
 import sys
 from functools import partial
@@ -8,10 +8,8 @@ import pytest
 from inputs import blobs, embeddings
 from measuring import best_time, measure_peak_bytes
 
-from cure import _core
 from cure.space.neighbors import list_neighbors
 from cure.space.partitioned import list_near_neighbors
-from cure.space.searches import query
 from cure.support.execution import Execution
 
 LENGTH = 16
@@ -61,18 +59,3 @@ def test_memory(report):
     per_row = measure_peak_bytes(call, rows_in(300_000, 384)) / 300_000
     report("memory of lists, 300,000 x 384", f"{per_row:.0f} bytes a row", "", "", "", "400", "")
     assert per_row <= 400
-
-
-@pytest.mark.parametrize("name", ["table_letter", "signal_crops", "signal_frogs"])
-def test_boxes_beside_the_other_searches(report, real_sets, name):
-    points, queries = np.array_split(np.ascontiguousarray(real_sets[name][0], float), 2)
-    tree = _core.KdTree(points, 2)
-    boxed, *others = (
-        best_time(partial(query, search), queries)
-        for search in (_core.Scan(points, tree.order(), has_boxes=True), _core.Scan(points), tree)
-    )
-    times = f"{boxed:.3g} s", "the faster of scan and tree", f"{min(others):.3g} s"
-    report(
-        f"nearest of half of {name}, boxed scan", *times, f"{min(others) / boxed:.3g}x", "1x", ""
-    )
-    assert boxed <= min(others)

@@ -220,15 +220,11 @@ void cure_index_free(cure_index *index);
 typedef struct cure_scan cure_scan;
 enum { CURE_MAX_SCAN_FEATURES = 1 << 17 };
 
-/* Borrows the points, and searches among the `members`, or the first `n_members` if that is NULL.
+/* Searches among some `members` of the points, and borrows both arrays.
  * Members in the order of cure_index_order save some work. */
 cure_status cure_scan_build(cure_scan **scan, cure_vector_path path, const double *points,
                             const int32_t *members, size_t n_members, size_t n_features,
                             cure_watch *watch);
-
-/* Lets queries and labelling skip runs of points by their boxes. That pays if the scan has an
- * order and the points spread in few dimensions. */
-cure_status cure_scan_enclose(cure_scan *scan, cure_watch *watch);
 
 /* These lists may also be one longer than CURE_MAX_LIST, for a query that finds itself. */
 cure_status cure_scan_query(const cure_scan *scan, const double *queries, size_t n_queries,
@@ -326,9 +322,9 @@ cure_status cure_graph_start(cure_graph **graph, const cure_sources *sources, do
 cure_status cure_graph_fill(cure_graph *graph, const cure_sources *sources, cure_range range,
                             cure_node *nodes, cure_watch *watch);
 
-/* One merge. Its strength is the cut between the two clusters, over each one's volume in turn, times
- * the closeness: their mean radius over that on the border. It is low in a valley. A cluster's
- * conductance is the same for all its borders together, over its own volume. */
+/* One merge. Its strength is the cut between the two clusters, over each one's volume in turn,
+ * times the closeness: their mean radius over that on the border. It is low in a valley. A
+ * cluster's conductance is the same for all its borders together, over its own volume. */
 typedef struct {
     int32_t ends[2]; /* A node of each cluster. */
     double strength, conductances[2];
@@ -350,7 +346,8 @@ cure_status cure_graph_link(cure_graph *graph, const cure_linking *linking, cure
 void cure_graph_free(cure_graph *graph);
 
 /* Adds to each cluster's `cuts` the weight of its edges to other clusters. If each node has a place
- * on some axis, it also adds to `steps` each inner edge's weight times its extent, for both ends. */
+ * on some axis, it also adds to `steps` each inner edge's weight times its extent, for both ends.
+ */
 cure_status cure_measure_borders(const cure_neighborhoods *level, const int32_t *labels,
                                  const double *places, double *cuts, double *steps,
                                  cure_watch *watch);

@@ -55,21 +55,13 @@ static void connect_node(const task *job, size_t level, size_t node, size_t n_en
     job->members[level][node] = member;
 }
 
-/* Gives each point the first point of its set as its parent. It overwrites `sets`. */
-static cure_status to_points(const cure_index *index, int32_t *sets, int32_t *parents) {
-    size_t n_points = index->tree.n_slots, n_sets = cure_sets_number(sets, n_points);
-    int32_t *firsts = cure_allocate(n_sets, sizeof *firsts);
-    if (!firsts) return CURE_NO_MEMORY;
-    for (size_t set = 0; set < n_sets; set++) firsts[set] = INT32_MAX;
-    for (size_t slot = 0; slot < n_points; slot++) {
-        int32_t point = index->point_in_slot[slot];
-        if (point < firsts[sets[slot]]) firsts[sets[slot]] = point;
+/* Turns sets of slots into sets of points. */
+static void to_points(const cure_index *index, int32_t *sets, int32_t *parents) {
+    const int32_t *point_in_slot = index->point_in_slot;
+    cure_sets_start(parents, index->tree.n_slots);
+    for (int32_t slot = 0; (size_t)slot < index->tree.n_slots; slot++) {
+        cure_sets_unite(parents, point_in_slot[slot], point_in_slot[cure_sets_find(sets, slot)]);
     }
-    for (size_t slot = 0; slot < n_points; slot++) {
-        parents[index->point_in_slot[slot]] = firsts[sets[slot]];
-    }
-    cure_release(firsts);
-    return CURE_OK;
 }
 
 cure_status cure_index_connect(const cure_index *index, double max_gap, int32_t *parents,
@@ -89,9 +81,9 @@ cure_status cure_index_connect(const cure_index *index, double max_gap, int32_t 
         if (n_nodes > 1) job.members[level + 1] = job.members[level] + n_nodes;
         n_entries = n_nodes;
     }
-    cure_status status = watch->stopped ? CURE_INTERRUPTED : to_points(index, sets, parents);
+    if (!watch->stopped) to_points(index, sets, parents);
     cure_release(sets);
-    return status;
+    return cure_watch_status(watch);
 }
 
 cure_status cure_number_chains(int32_t *parents, size_t n_rows, size_t n_points,

@@ -16,6 +16,7 @@ static inline bool cure_can_code(cure_space space) {
 typedef struct {
     cure_coding coding;
     cure_codes slots;
+    cure_arena arena;
 } cure_slot_codes;
 
 static inline bool cure_has_codes(const cure_slot_codes *codes) { return codes->slots.values; }
@@ -25,18 +26,16 @@ typedef struct {
     cure_codes queries; /* The codes of one tile of queries. */
     cure_margin margins[CURE_LANES];
     double *point;
-    float *offsets, *estimates;
+    float *estimates;
     cure_hits *hits;
 } cure_sweep_scratch;
 
-/* Both start zeroed. Free them whatever the status. Slot i holds row order[i] of `points`. */
+/* They start zeroed. Free their arena whatever the status. Slot i holds points[order[i]]. */
 cure_status cure_slot_codes_fill(cure_slot_codes *codes, const cure_kdtree *tree,
                                  cure_vector_path path, const double *points,
                                  const cure_item *order, cure_watch *watch);
-cure_status cure_sweep_scratch_allocate(cure_sweep_scratch *scratch, size_t n_features);
 
-void cure_slot_codes_free(cure_slot_codes *codes);
-void cure_sweep_scratch_free(cure_sweep_scratch *scratch);
+cure_sweep_scratch cure_sweep_scratch_allocate(size_t n_features, cure_arena *arena);
 
 /* Makes a point in a tile one of the scratch's queries. */
 void cure_encode_query(const cure_slot_codes *codes, const double *point, size_t query,

@@ -32,14 +32,10 @@ cure_vector_path cure_widest_path(void) { return CURE_PORTABLE; }
 #endif
 
 const cure_kernels *cure_kernels_for(cure_vector_path path, cure_space space) {
-    switch (path) {
 #ifdef CURE_X86_64
-    case CURE_AVX512:
-        return cure_avx512_kernels(space);
-    case CURE_AVX2:
-        return cure_avx2_kernels(space);
+    if (path == CURE_AVX512) return cure_avx512_kernels(space);
+    if (path == CURE_AVX2) return cure_avx2_kernels(space);
 #endif
-    default:
-        return cure_portable_kernels(space);
-    }
+    (void)path;
+    return cure_portable_kernels(space);
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "kernels/kernels.h"
-#include "support/allocation.h"
 
 cure_status cure_active_allocate(cure_active_set **active, size_t bytes,
                                  const cure_active_kind *kind, const cure_problem *problem) {
@@ -30,9 +29,9 @@ cure_status cure_active_allocate(cure_active_set **active, size_t bytes,
                           .n_members = n_members,
                           .n_ids = count,
                           .record_bytes = sizeof(cure_cluster) + space.n_features * sizeof(double)};
-    set->records = cure_allocate(count, set->record_bytes);
-    set->record_of = cure_allocate(2 * count, sizeof *set->record_of);
-    return set->records && set->record_of ? CURE_OK : CURE_NO_MEMORY;
+    set->records = cure_take(&set->arena, count, set->record_bytes);
+    set->record_of = cure_take(&set->arena, 2 * count, sizeof *set->record_of);
+    return set->arena.failed ? CURE_NO_MEMORY : CURE_OK;
 }
 
 cure_cluster *cure_active_add(cure_active_set *active, const cure_clusters *clusters, size_t id) {
@@ -97,7 +96,6 @@ void cure_active_read(const cure_active_set *active, cure_clusters *clusters) {
 void cure_active_free(cure_active_set *active) {
     if (!active) return;
     active->kind->release(active);
-    cure_release(active->records);
-    cure_release(active->record_of);
+    cure_arena_free(&active->arena);
     free(active);
 }

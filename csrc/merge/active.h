@@ -7,6 +7,7 @@
 
 #include "merge/cluster.h"
 #include "merge/pair.h"
+#include "support/allocation.h"
 
 typedef struct cure_active_set cure_active_set;
 typedef struct cure_merge_kernels cure_merge_kernels;
@@ -30,7 +31,7 @@ typedef struct {
     void (*prefetch)(const cure_active_set *active, const cure_item *upcoming, size_t count);
     void (*copy_members)(const cure_active_set *active, const cure_cluster *cluster,
                          double *points);
-    /* Frees what the kind has added to the struct below. */
+    /* Frees what the kind holds outside the arena. */
     void (*release)(cure_active_set *active);
 } cure_active_kind;
 
@@ -46,6 +47,7 @@ struct cure_active_set {
     char *records;
     size_t n_records, record_bytes;
     int32_t *record_of; /* By id; CURE_NONE once the cluster has merged. */
+    cure_arena arena;   /* For all that lasts as long as the set. */
 };
 
 static inline cure_cluster *cure_in_record(const cure_active_set *active, size_t record) {

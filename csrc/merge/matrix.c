@@ -8,13 +8,14 @@
 enum { BLOCK = 128, LINE = CURE_CACHE_LINE / sizeof(float) };
 
 cure_status cure_matrix_encode(cure_matrix *matrix, cure_vector_path path, const double *points,
-                               size_t n_points, size_t n_features, cure_watch *watch) {
+                               size_t n_points, size_t n_features, cure_arena *arena,
+                               cure_watch *watch) {
     matrix->n_points = n_points;
     matrix->n_columns = cure_round_up(n_points, CURE_COLUMN_STEP);
     /* A row of an odd number of cache lines spreads each column over all cache sets. */
     matrix->stride = matrix->n_columns + LINE;
     cure_status status = cure_encode_columns(&matrix->coding, &matrix->codes, path, points, NULL,
-                                             n_points, n_features, watch);
+                                             n_points, n_features, arena, watch);
     if (status != CURE_OK) return status;
     /* Each merge rounds a mean. That error grows with its distance from the origin, even if it is
      * near the coding's centre. */
@@ -36,13 +37,6 @@ bool cure_matrix_is_sound(const cure_matrix *matrix) {
     return true;
 }
 
-static size_t count_at_most(const float *row, size_t n_columns, double limit) {
-    size_t count = 0;
-    float rounded = (float)limit;
-    for (size_t i = 0; i < n_columns; i++) count += row[i] <= rounded;
-    return count;
-}
-
 /* Rivals are the columns that estimates cannot tell from a row's nearest. Each must be measured. */
 cure_status cure_matrix_is_precise(const cure_matrix *matrix, bool *is_precise) {
     enum { N_PROBES = 16, MOST_RIVALS = 2 };
@@ -56,16 +50,12 @@ cure_status cure_matrix_is_precise(const cure_matrix *matrix, bool *is_precise) 
         row[point] = INFINITY;
         double nearest = matrix->coding.kernels->bound_rank(row, n_columns, 1);
         double slack = 2 * cure_matrix_slack(matrix, (int32_t)point);
-        n_rivals += count_at_most(row, n_columns, CURE_RATE * CURE_RATE * (nearest + 2 * slack));
+        float limit = (float)(CURE_RATE * CURE_RATE * (nearest + 2 * slack));
+        for (size_t i = 0; i < n_columns; i++) n_rivals += row[i] <= limit;
     }
     cure_release(row);
     *is_precise = n_rivals <= MOST_RIVALS * N_PROBES;
     return CURE_OK;
-}
-
-cure_status cure_matrix_allocate(cure_matrix *matrix) {
-    matrix->estimates = cure_allocate(matrix->n_columns, matrix->stride * sizeof(float));
-    return matrix->estimates ? CURE_OK : CURE_NO_MEMORY;
 }
 
 static size_t block_size(const cure_matrix *matrix, size_t first) {
@@ -112,10 +102,4 @@ cure_status cure_matrix_fill(const cure_matrix *matrix, size_t share, size_t n_s
     }
     cure_release(block);
     return cure_watch_status(watch);
-}
-
-void cure_matrix_free(cure_matrix *matrix) {
-    cure_coding_free(&matrix->coding);
-    cure_codes_free(&matrix->codes);
-    cure_release(matrix->estimates);
 }

@@ -34,9 +34,10 @@ static inline const float *cure_matrix_row(const cure_matrix *matrix, int32_t po
     return matrix->estimates + (size_t)point * matrix->stride;
 }
 
-/* Codes the points. The matrix starts zeroed; free it whatever the status. */
+/* Codes the points. The caller then allocates `estimates`, as n_columns rows of `stride`. */
 cure_status cure_matrix_encode(cure_matrix *matrix, cure_vector_path path, const double *points,
-                               size_t n_points, size_t n_features, cure_watch *watch);
+                               size_t n_points, size_t n_features, cure_arena *arena,
+                               cure_watch *watch);
 
 /* Judges by a few rows whether estimates mostly single out a point's nearest. Ties prevent it. */
 cure_status cure_matrix_is_precise(const cure_matrix *matrix, bool *is_precise);
@@ -44,13 +45,10 @@ cure_status cure_matrix_is_precise(const cure_matrix *matrix, bool *is_precise);
 /* Whether the inequalities above hold: no point is too remote for float32. */
 bool cure_matrix_is_sound(const cure_matrix *matrix);
 
-cure_status cure_matrix_allocate(cure_matrix *matrix);
-
 /* Fills one of `n_shares` shares. Different shares may run concurrently. */
 cure_status cure_matrix_fill(const cure_matrix *matrix, size_t share, size_t n_shares,
                              cure_watch *watch);
 
 double cure_matrix_slack(const cure_matrix *matrix, int32_t point);
-void cure_matrix_free(cure_matrix *matrix);
 
 #endif

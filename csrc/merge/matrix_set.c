@@ -141,24 +141,16 @@ static cure_pair find_closest(cure_active_set *active, const cure_cluster *clust
     return cure_matrix_search(set, cluster, &set->scratch, watch);
 }
 
-bool cure_matrix_scratch_allocate(cure_matrix_scratch *scratch, const cure_matrix_set *set) {
+cure_matrix_scratch cure_matrix_scratch_allocate(const cure_matrix_set *set, cure_arena *arena) {
     size_t n_columns = set->matrix.n_columns, n_records = set->active.n_live;
-    *scratch = (cure_matrix_scratch){
-        .gaps = cure_allocate(n_columns, sizeof(float)),
-        .bounds = cure_allocate(n_columns, sizeof(float)),
-        .hits = cure_allocate(n_columns / CURE_COLUMN_STEP + 1, sizeof(cure_hits)),
-        .seen_in = cure_allocate(n_records, sizeof(size_t)),
-        .terms = cure_allocate(set->active.rules.n_representatives, sizeof(double))};
-    if (scratch->seen_in) memset(scratch->seen_in, 0, n_records * sizeof(size_t));
-    return scratch->gaps && scratch->bounds && scratch->hits && scratch->seen_in && scratch->terms;
-}
-
-static void free_scratch(cure_matrix_scratch *scratch) {
-    cure_release(scratch->gaps);
-    cure_release(scratch->bounds);
-    cure_release(scratch->hits);
-    cure_release(scratch->seen_in);
-    cure_release(scratch->terms);
+    cure_matrix_scratch scratch = {
+        .gaps = cure_take(arena, n_columns, sizeof(float)),
+        .bounds = cure_take(arena, n_columns, sizeof(float)),
+        .hits = cure_take(arena, n_columns / CURE_COLUMN_STEP + 1, sizeof(cure_hits)),
+        .seen_in = cure_take(arena, n_records, sizeof(size_t)),
+        .terms = cure_take(arena, set->active.rules.n_representatives, sizeof(double))};
+    if (scratch.seen_in) memset(scratch.seen_in, 0, n_records * sizeof(size_t));
+    return scratch;
 }
 
 static cure_status describe_all(cure_matrix_set *set, cure_watch *watch) {
@@ -174,14 +166,14 @@ static cure_status describe_all(cure_matrix_set *set, cure_watch *watch) {
 /* Younger clusters have more to search, so shares take turns. */
 static cure_status find_first_pairs(const cure_matrix_set *set, size_t share, size_t n_shares,
                                     cure_pair *pairs, cure_watch *watch) {
-    cure_matrix_scratch scratch;
-    cure_status status = cure_matrix_scratch_allocate(&scratch, set) ? CURE_OK : CURE_NO_MEMORY;
-    for (size_t i = share; i < set->active.n_records && status == CURE_OK; i += n_shares) {
+    cure_arena arena = {0};
+    cure_matrix_scratch scratch = cure_matrix_scratch_allocate(set, &arena);
+    for (size_t i = share; i < set->active.n_records && !arena.failed && !watch->stopped;
+         i += n_shares) {
         pairs[i] = cure_matrix_search(set, cure_in_record(&set->active, i), &scratch, watch);
-        status = cure_watch_status(watch);
     }
-    free_scratch(&scratch);
-    return status;
+    cure_arena_free(&arena);
+    return arena.failed ? CURE_NO_MEMORY : cure_watch_status(watch);
 }
 
 enum { FILL_MATRIX, DESCRIBE, FIND_PAIRS, N_STAGES };
@@ -210,13 +202,6 @@ static void release(cure_active_set *active) {
         cure_cluster *cluster = cure_in_record(active, record);
         cure_pool_return(&set->member_pool, &cluster->members, units_for(cluster->n_members));
     }
-    cure_pool_free(&set->member_pool);
-    cure_pool_free(&set->row_pool);
-    cure_matrix_free(&set->matrix);
-    free_scratch(&set->scratch);
-    void *arrays[] = {set->own_points, set->summaries, set->founders, set->radii,
-                      set->owners,     set->pulls,     set->big,      set->member_gaps};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) cure_release(arrays[i]);
 }
 
 const cure_active_kind cure_matrix_kind = {.n_stages = N_STAGES,

@@ -18,8 +18,9 @@
 
 extern const cure_active_kind cure_matrix_kind;
 
-/* These fail only for lack of memory. Free the scratch whatever the result. */
+/* False for lack of memory. */
 bool cure_resize_members(cure_matrix_set *set, cure_cluster *cluster, size_t n_members);
-bool cure_matrix_scratch_allocate(cure_matrix_scratch *scratch, const cure_matrix_set *set);
+
+cure_matrix_scratch cure_matrix_scratch_allocate(const cure_matrix_set *set, cure_arena *arena);
 
 #endif

@@ -26,34 +26,38 @@ static size_t list_columns(const cure_clusters *clusters, size_t n_features, dou
 static cure_status encode(cure_matrix_set *set, const cure_problem *problem, size_t n_columns,
                           cure_watch *watch) {
     size_t n_features = problem->space.n_features;
+    cure_arena *arena = &set->active.arena;
     set->points = problem->clusters.means;
     if (problem->clusters.n_members) {
-        set->points = set->own_points = cure_allocate(n_columns, n_features * sizeof(double));
-        if (!set->points) return CURE_NO_MEMORY;
-        list_columns(&problem->clusters, n_features, set->own_points);
+        double *points = cure_take(arena, n_columns, n_features * sizeof *points);
+        if (!points) return CURE_NO_MEMORY;
+        list_columns(&problem->clusters, n_features, points);
+        set->points = points;
     }
     return cure_matrix_encode(&set->matrix, problem->path, set->points, n_columns, n_features,
-                              watch);
+                              arena, watch);
 }
 
 static cure_status allocate(cure_matrix_set *set) {
     size_t count = set->active.n_live, n_columns = set->matrix.n_columns;
-    set->member_pool.unit_bytes = CURE_CACHE_LINE;
-    set->row_pool.unit_bytes = n_columns * sizeof(double);
-    bool has_memory = (set->summaries = cure_allocate(count, sizeof *set->summaries)) &&
-                      (set->founders = cure_allocate(n_columns, sizeof *set->founders)) &&
-                      (set->radii = cure_allocate(n_columns, sizeof(float))) &&
-                      (set->owners = cure_allocate(n_columns, sizeof(float))) &&
-                      (set->pulls = cure_allocate(n_columns, sizeof(float))) &&
-                      (set->big = cure_allocate(count, sizeof *set->big)) &&
-                      (set->member_gaps = cure_allocate(n_columns, sizeof(float))) &&
-                      cure_matrix_scratch_allocate(&set->scratch, set);
-    if (!has_memory) return CURE_NO_MEMORY;
+    cure_arena *arena = &set->active.arena;
+    set->member_pool = (cure_pool){.unit_bytes = CURE_CACHE_LINE, .arena = arena};
+    set->row_pool = (cure_pool){.unit_bytes = n_columns * sizeof(double), .arena = arena};
+    set->summaries = cure_take(arena, count, sizeof *set->summaries);
+    set->founders = cure_take(arena, n_columns, sizeof *set->founders);
+    set->radii = cure_take(arena, n_columns, sizeof(float));
+    set->owners = cure_take(arena, n_columns, sizeof(float));
+    set->pulls = cure_take(arena, n_columns, sizeof(float));
+    set->big = cure_take(arena, count, sizeof *set->big);
+    set->member_gaps = cure_take(arena, n_columns, sizeof(float));
+    set->scratch = cure_matrix_scratch_allocate(set, arena);
+    set->matrix.estimates = cure_take(arena, n_columns, set->matrix.stride * sizeof(float));
+    if (arena->failed) return CURE_NO_MEMORY;
     for (size_t column = 0; column < n_columns; column++) {
         set->owners[column] = INFINITY;
         set->pulls[column] = 0;
     }
-    return cure_matrix_allocate(&set->matrix);
+    return CURE_OK;
 }
 
 static cure_status add_clusters(cure_matrix_set *set, const cure_clusters *clusters,

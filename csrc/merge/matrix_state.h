@@ -4,7 +4,6 @@
 
 #include "merge/active.h"
 #include "merge/matrix.h"
-#include "support/allocation.h"
 
 /* A small cluster has at most so many founders, and averages their rows whenever it needs to. */
 enum { CURE_FEW_FOUNDERS = 16 };
@@ -34,8 +33,7 @@ typedef struct {
 typedef struct cure_matrix_set {
     cure_active_set active;
     cure_matrix matrix;
-    const double *points; /* The columns' coordinates: the caller's, or `own_points`. */
-    double *own_points;
+    const double *points;    /* The columns' coordinates. */
     cure_summary *summaries; /* By record. */
 
     /* By column. A small cluster owns its founders and scattered points. Take any point's

@@ -57,21 +57,10 @@ bool cure_members_truncate(cure_cluster *cluster, size_t n_members, cure_pool *p
     return true;
 }
 
-void cure_members_copy(const cure_cluster *cluster, size_t n_features, double *points) {
-    if (!cluster->members) {
-        memcpy(points, cluster->mean, n_features * sizeof *points);
-        return;
-    }
-    for (size_t position = 0; position < cluster->n_members; position++) {
-        const double *member = cure_member(cluster, position, n_features);
-        for (size_t i = 0; i < n_features; i++) *points++ = member[i * CURE_LANES];
-    }
-}
-
 void cure_members_shrink(const cure_cluster *cluster, size_t count, double shrink,
                          size_t n_features, double *rows) {
     if (!cluster->members) {
-        cure_members_copy(cluster, n_features, rows);
+        memcpy(rows, cluster->mean, n_features * sizeof *rows);
         return;
     }
     for (size_t position = 0; position < count; position++) {

@@ -10,8 +10,9 @@
 #include "merge/cluster.h"
 #include "support/allocation.h"
 
-static inline cure_pool cure_member_pool(size_t n_features) {
-    return (cure_pool){.unit_bytes = CURE_LANES * (n_features + 1) * sizeof(double)};
+static inline cure_pool cure_member_pool(size_t n_features, cure_arena *arena) {
+    return (cure_pool){.unit_bytes = CURE_LANES * (n_features + 1) * sizeof(double),
+                       .arena = arena};
 }
 
 static inline double *cure_member(const cure_cluster *cluster, size_t position, size_t n_features) {
@@ -41,8 +42,6 @@ bool cure_members_absorb(cure_cluster *cluster, cure_cluster *other, size_t n_fe
 
 /* Keeps the first `n_members`. */
 bool cure_members_truncate(cure_cluster *cluster, size_t n_members, cure_pool *pool);
-
-void cure_members_copy(const cure_cluster *cluster, size_t n_features, double *points);
 
 /* Writes the first `count` members as rows, shrunk toward the mean. */
 void cure_members_shrink(const cure_cluster *cluster, size_t count, double shrink,

@@ -83,7 +83,8 @@ cure_status cure_merger_start(cure_merger **merger, const cure_problem *problem,
     cure_active_set **active = &(*merger)->active;
     cure_status status = cure_matrix_set_start(active, problem, watch);
     if (status == CURE_OK && !*active) status = cure_tree_set_start(active, problem, watch);
-    return status == CURE_OK ? cure_queue_allocate(&(*merger)->queue, (*active)->n_live) : status;
+    if (status != CURE_OK) return status;
+    return cure_queue_allocate(&(*merger)->queue, (*active)->n_live, &(*active)->arena);
 }
 
 size_t cure_merger_n_stages(const cure_merger *merger) { return merger->active->kind->n_stages; }
@@ -115,6 +116,5 @@ void cure_merger_read(const cure_merger *merger, cure_clusters *clusters) {
 void cure_merger_free(cure_merger *merger) {
     if (!merger) return;
     cure_active_free(merger->active);
-    cure_queue_free(&merger->queue);
     free(merger);
 }

@@ -1,6 +1,5 @@
 #include "merge/queue.h"
 
-#include "support/allocation.h"
 #include "support/platform.h"
 
 enum {
@@ -8,12 +7,12 @@ enum {
     LIMIT_SAMPLE = 64 /* Pairs from which its limit is estimated. */
 };
 
-cure_status cure_queue_allocate(cure_queue *queue, size_t n_pairs) {
-    queue->band = cure_allocate(n_pairs + 1, sizeof(cure_item));
-    queue->heap.items = cure_allocate(n_pairs, sizeof(cure_item));
-    queue->waiting = cure_allocate(n_pairs, sizeof(cure_pair));
+cure_status cure_queue_allocate(cure_queue *queue, size_t n_pairs, cure_arena *arena) {
+    queue->band = cure_take(arena, n_pairs + 1, sizeof(cure_item));
+    queue->heap.items = cure_take(arena, n_pairs, sizeof(cure_item));
+    queue->waiting = cure_take(arena, n_pairs, sizeof(cure_pair));
     queue->n_waiting = n_pairs;
-    return queue->band && queue->heap.items && queue->waiting ? CURE_OK : CURE_NO_MEMORY;
+    return arena->failed ? CURE_NO_MEMORY : CURE_OK;
 }
 
 static cure_item estimate_limit(const cure_queue *queue) {
@@ -73,10 +72,4 @@ void cure_queue_push(cure_queue *queue, cure_pair pair) {
     } else {
         cure_heap_push(&queue->heap, cure_item_of(pair));
     }
-}
-
-void cure_queue_free(cure_queue *queue) {
-    cure_release(queue->band);
-    cure_release(queue->heap.items);
-    cure_release(queue->waiting);
 }

@@ -19,14 +19,13 @@ typedef struct {
     size_t n_waiting;
 } cure_queue;
 
-/* The queue starts zeroed. Free it whatever the status. The caller then fills `waiting`. */
-cure_status cure_queue_allocate(cure_queue *queue, size_t n_pairs);
+/* The queue starts zeroed. The caller then fills `waiting`. */
+cure_status cure_queue_allocate(cure_queue *queue, size_t n_pairs, cure_arena *arena);
 
 /* Removes the first pair, skipping some of those whose younger cluster has merged.
  * At most one push may follow. */
 cure_pair cure_queue_pop(cure_queue *queue, const cure_active_set *active, cure_watch *watch);
 
 void cure_queue_push(cure_queue *queue, cure_pair pair);
-void cure_queue_free(cure_queue *queue);
 
 #endif

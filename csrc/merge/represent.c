@@ -10,13 +10,14 @@ cure_status cure_represent(const cure_problem *problem, double *representatives,
         size_t n_members = clusters->n_members ? (size_t)clusters->n_members[id] : 1;
         most_members = n_members > most_members ? n_members : most_members;
     }
-    cure_pool pool = cure_member_pool(n_features);
-    cure_cluster *cluster = cure_allocate(1, sizeof *cluster + n_features * sizeof(double));
+    cure_arena arena = {0};
+    cure_pool pool = cure_member_pool(n_features, &arena);
+    cure_cluster *cluster = cure_take(&arena, 1, sizeof *cluster + n_features * sizeof(double));
     cure_scattering job = {.space = problem->space,
                            .cluster = cluster,
                            .n_picks = problem->rules.n_representatives,
-                           .gaps = cure_allocate(most_members + CURE_LANES, sizeof(double))};
-    bool has_memory = cluster && job.gaps;
+                           .gaps = cure_take(&arena, most_members + CURE_LANES, sizeof(double))};
+    bool has_memory = !arena.failed;
     const double *points = clusters->n_members ? clusters->members : clusters->means;
     for (size_t id = 0; id < clusters->count && has_memory && !watch->stopped; id++) {
         size_t n_members = clusters->n_members ? (size_t)clusters->n_members[id] : 1;
@@ -33,8 +34,6 @@ cure_status cure_represent(const cure_problem *problem, double *representatives,
         points += n_members * n_features;
         cure_spend(watch, 32 + n_members * n_features);
     }
-    cure_pool_free(&pool);
-    cure_release(cluster);
-    cure_release(job.gaps);
+    cure_arena_free(&arena);
     return has_memory ? cure_watch_status(watch) : CURE_NO_MEMORY;
 }

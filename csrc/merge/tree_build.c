@@ -64,7 +64,8 @@ static bool sweeping_pays(cure_tree_set *set, cure_watch *watch) {
 static cure_status choose_search(cure_tree_set *set, const double *points, const cure_item *order,
                                  cure_watch *watch) {
     const cure_active_set *active = &set->active;
-    cure_slot_codes_free(&set->codes);
+    cure_arena_free(&set->codes.arena);
+    set->codes = (cure_slot_codes){0};
     set->sweeps = false;
     if (active->space.n_features >= CURE_FEWEST_FEATURES_TO_SWEEP && !watch->stopped) {
         set->sweeps = active->strategy == CURE_SWEEP ||
@@ -79,10 +80,11 @@ cure_status cure_tree_build(cure_tree_set *set, cure_watch *watch) {
     size_t count = set->n_occupied, n_features = set->active.space.n_features;
     cure_kdtree_free(&set->tree);
     cure_status status = cure_kdtree_allocate(&set->tree, count, n_features);
-    double *rows = cure_allocate(count, n_features * sizeof *rows);
-    cure_item *items = cure_allocate(count, sizeof *items);
-    int32_t *slots = cure_allocate(count, sizeof *slots);
-    if (!rows || !items || !slots) status = CURE_NO_MEMORY;
+    cure_arena arena = {0};
+    double *rows = cure_take(&arena, count, n_features * sizeof *rows);
+    cure_item *items = cure_take(&arena, count, sizeof *items);
+    int32_t *slots = cure_take(&arena, count, sizeof *slots);
+    if (arena.failed) status = CURE_NO_MEMORY;
     if (status == CURE_OK) {
         list_representatives(set, rows, watch);
         for (size_t i = 0; i < count; i++) items[i].tag = i;
@@ -91,9 +93,7 @@ cure_status cure_tree_build(cure_tree_set *set, cure_watch *watch) {
         if (!watch->stopped) fill_tree(set, rows, slots, watch);
         status = choose_search(set, rows, items, watch);
     }
-    cure_release(rows);
-    cure_release(items);
-    cure_release(slots);
+    cure_arena_free(&arena);
     return status;
 }
 

@@ -61,21 +61,12 @@ static cure_pair find_closest(cure_active_set *active, const cure_cluster *clust
     return active->kernels->search_tree(set, cluster, limit, &set->scratch, watch);
 }
 
-/* It starts zeroed. Free it whatever the status. */
-static cure_status allocate_scratch(cure_scratch *scratch, const cure_tree_set *set) {
+static cure_scratch allocate_scratch(const cure_tree_set *set, cure_arena *arena) {
     size_t n_tiles = cure_tiles_for(set->active.rules.n_representatives);
     size_t n_features = set->active.space.n_features;
-    scratch->representatives = cure_allocate(n_tiles, set->pool.unit_bytes);
-    scratch->corners = cure_allocate(2 * n_features, sizeof(double));
-    if (!scratch->representatives || !scratch->corners) return CURE_NO_MEMORY;
-    if (n_features < CURE_FEWEST_FEATURES_TO_SWEEP) return CURE_OK;
-    return cure_sweep_scratch_allocate(&scratch->sweep, n_features);
-}
-
-static void free_scratch(cure_scratch *scratch) {
-    cure_release(scratch->representatives);
-    cure_release(scratch->corners);
-    cure_sweep_scratch_free(&scratch->sweep);
+    return (cure_scratch){.representatives = cure_take(arena, n_tiles, set->pool.unit_bytes),
+                          .corners = cure_take(arena, 2 * n_features, sizeof(double)),
+                          .sweep = cure_sweep_scratch_allocate(n_features, arena)};
 }
 
 static cure_status prepare(cure_active_set *active, size_t stage, size_t share, size_t n_shares,
@@ -84,15 +75,14 @@ static cure_status prepare(cure_active_set *active, size_t stage, size_t share, 
     size_t first = active->n_records * share / n_shares,
            end = active->n_records * (share + 1) / n_shares;
     const cure_tree_set *set = (const cure_tree_set *)active;
-    cure_scratch scratch = {0};
-    cure_status status = allocate_scratch(&scratch, set);
-    for (size_t record = first; record < end && status == CURE_OK; record++) {
+    cure_arena arena = {0};
+    cure_scratch scratch = allocate_scratch(set, &arena);
+    for (size_t record = first; record < end && !arena.failed && !watch->stopped; record++) {
         pairs[record] = active->kernels->search_tree(set, cure_in_record(active, record),
                                                      CURE_GUESS_LIMIT, &scratch, watch);
-        status = cure_watch_status(watch);
     }
-    free_scratch(&scratch);
-    return status;
+    cure_arena_free(&arena);
+    return arena.failed ? CURE_NO_MEMORY : cure_watch_status(watch);
 }
 
 CURE_INLINE void prefetch_bytes(const void *start, size_t bytes) {
@@ -138,7 +128,7 @@ static void prefetch(const cure_active_set *active, const cure_item *upcoming, s
 
 static void copy_members(const cure_active_set *active, const cure_cluster *cluster,
                          double *points) {
-    cure_members_copy(cluster, active->space.n_features, points);
+    cure_members_shrink(cluster, cluster->n_members, 0, active->space.n_features, points);
 }
 
 static void release(cure_active_set *active) {
@@ -146,21 +136,18 @@ static void release(cure_active_set *active) {
     for (size_t record = 0; record < active->n_records; record++) {
         cure_members_release(cure_in_record(active, record), &set->pool);
     }
-    cure_pool_free(&set->pool);
     cure_kdtree_free(&set->tree);
-    cure_slot_codes_free(&set->codes);
-    free_scratch(&set->scratch);
-    cure_release(set->member_gaps);
-    cure_release(set->vacated_slots);
+    cure_arena_free(&set->codes.arena);
 }
 
 static cure_status allocate(cure_tree_set *set) {
     const cure_active_set *active = &set->active;
-    set->pool = cure_member_pool(active->space.n_features);
-    set->member_gaps = cure_allocate(active->n_members + CURE_LANES, sizeof(double));
-    set->vacated_slots = cure_allocate(2 * active->rules.n_representatives, sizeof(size_t));
-    if (!set->member_gaps || !set->vacated_slots) return CURE_NO_MEMORY;
-    return allocate_scratch(&set->scratch, set);
+    cure_arena *arena = &set->active.arena;
+    set->pool = cure_member_pool(active->space.n_features, arena);
+    set->member_gaps = cure_take(arena, active->n_members + CURE_LANES, sizeof(double));
+    set->vacated_slots = cure_take(arena, 2 * active->rules.n_representatives, sizeof(size_t));
+    set->scratch = allocate_scratch(set, arena);
+    return arena->failed ? CURE_NO_MEMORY : CURE_OK;
 }
 
 /* Puts the clusters in records in the order that a k-d tree of their means would have. */

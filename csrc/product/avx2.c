@@ -75,16 +75,15 @@ CURE_INLINE __m256d add_two(__m256d gaps, __m256d even_differences, __m256d odd_
     return _mm256_add_pd(gaps, _mm256_unpackhi_pd(even, odd));
 }
 
-CURE_INLINE void measure(const double *const *queries, bool has_one_query,
-                         const double *const *points, size_t n_features, double *gaps) {
+void cure_avx2_measure(const double *const *queries, const double *const *points, size_t n_features,
+                       double *gaps) {
     __m256d front = _mm256_setzero_pd(), back = front, differences[4];
     size_t i = 0;
     for (; i + 2 <= n_features; i += 2) {
         CURE_UNROLL
         for (size_t j = 0; j < 4; j++) {
             size_t a = j / 2 * 4 + j % 2, b = a + 2;
-            __m256d from = has_one_query ? _mm256_broadcast_pd((const void *)(queries[0] + i))
-                                         : load_two(queries[a], queries[b], i);
+            __m256d from = load_two(queries[a], queries[b], i);
             differences[j] = _mm256_sub_pd(load_two(points[a], points[b], i), from);
         }
         front = add_two(front, differences[0], differences[1]);
@@ -95,18 +94,8 @@ CURE_INLINE void measure(const double *const *queries, bool has_one_query,
     finish_gaps(queries, points, i, n_features, gaps);
 }
 
-void cure_avx2_measure(const double *const *queries, const double *const *points, size_t n_features,
-                       double *gaps) {
-    if (queries[0] == queries[CURE_MEASURED_AT_ONCE - 1]) {
-        measure(queries, true, points, n_features, gaps);
-    } else {
-        measure(queries, false, points, n_features, gaps);
-    }
-}
-
-const cure_product_kernels cure_avx2_product = {
-    encode,      estimate,   estimate_row,      measure_boxes,
-    select_hits, bound_rank, cure_avx2_measure, PRODUCTS_PER_WORK};
+const cure_product_kernels cure_avx2_product = {encode,     estimate,          select_hits,
+                                                bound_rank, cure_avx2_measure, PRODUCTS_PER_WORK};
 
 #ifdef __clang__
 #pragma clang attribute pop

@@ -1,6 +1,5 @@
 /* Fits a coding to some points, and keeps their codes. */
 #include "product/paths.h"
-#include "support/allocation.h"
 #include "support/order.h"
 #include "support/watch.h"
 
@@ -65,33 +64,28 @@ static void fit_coding(cure_coding *coding, point_list list, cure_watch *watch) 
     coding->wild_square = (float)(remote * remote);
 }
 
-static cure_status allocate_codes(cure_codes *codes, size_t count, size_t n_pairs) {
-    *codes = (cure_codes){.values = cure_allocate(count, 2 * n_pairs * sizeof(int16_t)),
-                          .n_pairs = n_pairs,
-                          .steps = cure_allocate(count, 3 * sizeof(float))};
-    if (!codes->values || !codes->steps) return CURE_NO_MEMORY;
-    codes->squares = codes->steps + count;
-    codes->errors = codes->squares + count;
+static void allocate_codes(cure_codes *codes, size_t count, cure_arena *arena) {
+    size_t code_bytes = 2 * codes->n_pairs * sizeof(int16_t);
+    codes->values = cure_take(arena, count, code_bytes);
+    codes->steps = cure_take(arena, count, sizeof(float));
+    codes->squares = cure_take(arena, count, sizeof(float));
+    codes->errors = cure_take(arena, count, sizeof(float));
+    if (arena->failed) return;
     for (size_t i = 0; i < count; i++) {
         codes->steps[i] = codes->errors[i] = 0;
         codes->squares[i] = INFINITY;
     }
     /* The spare codes at the end are multiplied with the others. */
     size_t last = (count - 1) / CURE_COLUMN_STEP * CURE_COLUMN_STEP;
-    memset(cure_code_at(codes, last), 0, (count - last) * 2 * n_pairs * sizeof(int16_t));
-    return CURE_OK;
+    memset(cure_code_at(codes, last), 0, (count - last) * code_bytes);
 }
 
-cure_status cure_allocate_rows(cure_codes *rows, size_t n_rows, size_t n_features) {
+cure_codes cure_allocate_rows(size_t n_rows, size_t n_features, cure_arena *arena) {
     size_t width = cure_round_up(n_features, FEATURE_STEP);
-    cure_status status = allocate_codes(rows, cure_round_up(n_rows, CURE_ROW_STEP), width / 2);
-    rows->point_stride = width;
-    rows->pair_stride = 2;
-    return status;
-}
-
-float *cure_allocate_offsets(size_t n_features) {
-    return cure_allocate(cure_round_up(n_features, FEATURE_STEP), sizeof(float));
+    cure_codes rows = {.n_pairs = width / 2, .point_stride = width, .pair_stride = 2};
+    rows.offsets = cure_take(arena, width, sizeof(float));
+    allocate_codes(&rows, cure_round_up(n_rows, CURE_ROW_STEP), arena);
+    return rows;
 }
 
 void cure_copy_to_column(cure_coding *coding, const cure_codes *row, cure_codes *columns,
@@ -110,36 +104,24 @@ void cure_copy_to_column(cure_coding *coding, const cure_codes *row, cure_codes 
 
 cure_status cure_encode_columns(cure_coding *coding, cure_codes *columns, cure_vector_path path,
                                 const double *points, const int32_t *order, size_t n_points,
-                                size_t n_features, cure_watch *watch) {
+                                size_t n_features, cure_arena *arena, cure_watch *watch) {
     *coding = (cure_coding){.kernels = kernels_for(path),
                             .n_features = n_features,
-                            .center = cure_allocate(n_features, sizeof(double))};
-    cure_status status =
-        allocate_codes(columns, cure_round_up(n_points, CURE_COLUMN_STEP), (n_features + 1) / 2);
-    if (status != CURE_OK || !coding->center) return CURE_NO_MEMORY;
-    columns->point_stride = 2;
-    columns->pair_stride = 2 * CURE_PANEL;
+                            .center = cure_take(arena, n_features, sizeof(double))};
+    *columns = (cure_codes){
+        .n_pairs = (n_features + 1) / 2, .point_stride = 2, .pair_stride = 2 * CURE_PANEL};
+    allocate_codes(columns, cure_round_up(n_points, CURE_COLUMN_STEP), arena);
+    cure_codes row = cure_allocate_rows(1, n_features, arena);
+    if (arena->failed) return CURE_NO_MEMORY;
+
     point_list list = {points, order, n_points, n_features};
     fit_coding(coding, list, watch);
-
-    cure_codes row;
-    float *offsets = cure_allocate_offsets(n_features);
-    bool has_memory = cure_allocate_rows(&row, 1, n_features) == CURE_OK && offsets;
-    for (size_t i = 0; has_memory && i < n_points && cure_spend(watch, 32 + n_features); i++) {
+    for (size_t i = 0; i < n_points && cure_spend(watch, 32 + n_features); i++) {
         if (i + 2 < n_points)
             cure_prefetch_bytes(point_at(list, i + 2), n_features * sizeof *points);
-        cure_row point = {.values = point_at(list, i), .scale = 1};
-        coding->kernels->encode(coding, point, offsets, &row, 0);
+        coding->kernels->encode(coding, (cure_row){.values = point_at(list, i), .scale = 1}, &row,
+                                0);
         cure_copy_to_column(coding, &row, columns, i);
     }
-    cure_codes_free(&row);
-    cure_release(offsets);
-    return has_memory ? cure_watch_status(watch) : CURE_NO_MEMORY;
+    return cure_watch_status(watch);
 }
-
-void cure_codes_free(cure_codes *codes) {
-    cure_release(codes->values);
-    cure_release(codes->steps);
-}
-
-void cure_coding_free(cure_coding *coding) { cure_release(coding->center); }

@@ -58,10 +58,10 @@ CURE_INLINE int32_t round_offsets(float *offsets, size_t count, float per_step, 
     return square;
 }
 
-static void encode(const cure_coding *coding, cure_row row, float *offsets, cure_codes *codes,
-                   size_t point) {
+static void encode(const cure_coding *coding, cure_row row, cure_codes *codes, size_t point) {
     /* Short of 2^15 by more than a float32 sum of CURE_MAX_SCAN_FEATURES squares can be off. */
     const float length_in_steps = 31000, sum_margin = 1.02f;
+    float *offsets = codes->offsets;
     size_t count = cure_round_up(coding->n_features, 2 * WIDTH);
     memset(offsets + count - 2 * WIDTH, 0, 2 * WIDTH * sizeof *offsets);
     if (row.is_single) {

@@ -1,29 +1,28 @@
 /* Blocks of estimates, and finding the small ones. Compiled for each instruction set; see
  * portable.c. */
 
-enum { ROW_VECTORS = 8 }; /* The width of a tile that has a single row. */
+enum { TILE_VECTORS = 2 };
 
-/* A constant number of rows by a constant number of vectors of columns. All sums stay in
- * registers. A tile starts on a panel or lies within one. */
-CURE_INLINE void estimate_tile(const cure_codes *rows, size_t row, size_t n_rows,
-                               const cure_codes *columns, size_t column, size_t n_vectors,
-                               float *estimates, size_t stride) {
+/* TILE_ROWS rows by TILE_VECTORS vectors of columns. All sums stay in registers. A tile starts on a
+ * panel or lies within one. */
+CURE_INLINE void estimate_tile(const cure_codes *rows, size_t row, const cure_codes *columns,
+                               size_t column, float *estimates, size_t stride) {
     const int16_t *code = cure_code_at(rows, row), *panel = cure_code_at(columns, column);
     size_t panel_size = 2 * CURE_PANEL * columns->n_pairs;
     const int16_t *end = panel + panel_size;
-    sums totals[TILE_ROWS][ROW_VECTORS];
+    sums totals[TILE_ROWS][TILE_VECTORS];
     CURE_UNROLL
-    for (size_t i = 0; i < n_rows; i++) {
+    for (size_t i = 0; i < TILE_ROWS; i++) {
         CURE_UNROLL
-        for (size_t j = 0; j < n_vectors; j++) totals[i][j] = sums_zero();
+        for (size_t j = 0; j < TILE_VECTORS; j++) totals[i][j] = sums_zero();
     }
     do {
         CURE_UNROLL
-        for (size_t i = 0; i < n_rows; i++) {
+        for (size_t i = 0; i < TILE_ROWS; i++) {
             int32_t bits;
             memcpy(&bits, code + i * rows->point_stride, sizeof bits);
             CURE_UNROLL
-            for (size_t j = 0; j < n_vectors; j++) {
+            for (size_t j = 0; j < TILE_VECTORS; j++) {
                 size_t at = j * WIDTH / CURE_PANEL * panel_size + j * WIDTH % CURE_PANEL * 2;
                 totals[i][j] =
                     sums_add_products(totals[i][j], pairs_load(panel + at), pairs_all(bits));
@@ -34,11 +33,11 @@ CURE_INLINE void estimate_tile(const cure_codes *rows, size_t row, size_t n_rows
     } while (panel < end);
 
     CURE_UNROLL
-    for (size_t i = 0; i < n_rows; i++) {
+    for (size_t i = 0; i < TILE_ROWS; i++) {
         floats row_step = floats_all(-2 * rows->steps[row + i]);
         floats row_square = floats_all(rows->squares[row + i]);
         CURE_UNROLL
-        for (size_t j = 0; j < n_vectors; j++) {
+        for (size_t j = 0; j < TILE_VECTORS; j++) {
             floats step = floats_mul(floats_load(columns->steps + column + j * WIDTH), row_step);
             floats squares =
                 floats_add(floats_load(columns->squares + column + j * WIDTH), row_square);
@@ -52,39 +51,11 @@ static void estimate(const cure_codes *rows, size_t first_row, size_t n_rows,
                      const cure_codes *columns, size_t first_column, size_t n_columns,
                      float *estimates) {
     const cure_codes row_codes = *rows, column_codes = *columns; /* No store can alias these. */
-    for (size_t j = 0; j < n_columns; j += 2 * WIDTH) {
+    for (size_t j = 0; j < n_columns; j += TILE_VECTORS * WIDTH) {
         for (size_t i = 0; i < n_rows; i += TILE_ROWS) {
-            estimate_tile(&row_codes, first_row + i, TILE_ROWS, &column_codes, first_column + j, 2,
+            estimate_tile(&row_codes, first_row + i, &column_codes, first_column + j,
                           estimates + i * n_columns + j, n_columns);
         }
-    }
-}
-
-static void estimate_row(const cure_codes *rows, size_t row, const cure_codes *columns,
-                         size_t first_column, size_t n_columns, float *estimates) {
-    const cure_codes row_codes = *rows, column_codes = *columns;
-    size_t j = 0;
-    for (; j + ROW_VECTORS * WIDTH <= n_columns; j += ROW_VECTORS * WIDTH) {
-        estimate_tile(&row_codes, row, 1, &column_codes, first_column + j, ROW_VECTORS,
-                      estimates + j, 0);
-    }
-    for (; j < n_columns; j += 2 * WIDTH) {
-        estimate_tile(&row_codes, row, 1, &column_codes, first_column + j, 2, estimates + j, 0);
-    }
-}
-
-static void measure_boxes(const float *point, const float *boxes, size_t n_boxes, size_t n_features,
-                          float *gaps) {
-    for (size_t j = 0; j < n_boxes; j += WIDTH) {
-        floats total = floats_all(0);
-        for (size_t i = 0; i < n_features; i++) {
-            floats low = floats_load(boxes + 2 * i * n_boxes + j);
-            floats high = floats_load(boxes + (2 * i + 1) * n_boxes + j);
-            floats nearest = floats_max(low, floats_min(high, floats_all(point[i])));
-            floats difference = floats_add(nearest, floats_all(-point[i]));
-            total = floats_add(total, floats_mul(difference, difference));
-        }
-        floats_store(gaps + j, total);
     }
 }
 

@@ -57,6 +57,5 @@ static void measure(const double *const *queries, const double *const *points, s
     finish_gaps(queries, points, 0, n_features, gaps);
 }
 
-const cure_product_kernels cure_portable_product = {encode,        estimate,         estimate_row,
-                                                    measure_boxes, select_hits,      bound_rank,
-                                                    measure,       PRODUCTS_PER_WORK};
+const cure_product_kernels cure_portable_product = {encode,     estimate, select_hits,
+                                                    bound_rank, measure,  PRODUCTS_PER_WORK};

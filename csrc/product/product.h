@@ -10,6 +10,7 @@
 #include <math.h>
 
 #include "cure.h"
+#include "support/allocation.h"
 
 enum {
     CURE_PANEL = 16,       /* Points whose codes are interleaved. */
@@ -30,6 +31,7 @@ typedef struct {
     float *steps;                              /* The length that a value of 1 stands for. */
     float *squares;                            /* Each code's squared length. */
     float *errors;                             /* At least each code's distance from its point. */
+    float *offsets;                            /* Working memory for encoding a row. */
 } cure_codes;
 
 static inline int16_t *cure_code_at(const cure_codes *codes, size_t point) {
@@ -60,19 +62,12 @@ typedef struct {
 } cure_hits;
 
 typedef struct cure_product_kernels {
-    /* Sets one of some codes that are not in panels. `memory` is from cure_allocate_offsets. */
-    void (*encode)(const cure_coding *coding, cure_row row, float *memory, cure_codes *codes,
-                   size_t point);
+    /* Sets one of some codes from cure_allocate_rows. */
+    void (*encode)(const cure_coding *coding, cure_row row, cure_codes *codes, size_t point);
     /* Fills a row-major block. Starts and counts are multiples of the steps above. */
     void (*estimate)(const cure_codes *rows, size_t first_row, size_t n_rows,
                      const cure_codes *columns, size_t first_column, size_t n_columns,
                      float *estimates);
-    void (*estimate_row)(const cure_codes *rows, size_t row, const cure_codes *columns,
-                         size_t first_column, size_t n_columns, float *estimates);
-    /* The gaps from a point to a multiple of CURE_COLUMN_STEP boxes. For each feature, `boxes` has
-     * all their lows and then all their highs. */
-    void (*measure_boxes)(const float *point, const float *boxes, size_t n_boxes, size_t n_features,
-                          float *gaps);
     /* Finds the estimates in a block that are at most their row's limit or, unless those are NULL,
      * their column's. `hits` has room for each step of columns. Returns how many it filled. */
     size_t (*select)(const float *estimates, size_t n_rows, size_t n_columns,
@@ -80,28 +75,24 @@ typedef struct cure_product_kernels {
     /* At least the k-th smallest of a row of estimates, and mostly not far above it. It is exact
      * for k = 1, and for up to 64 estimates. */
     float (*bound_rank)(const float *estimates, size_t count, size_t k);
-    /* The exact gaps of CURE_MEASURED_AT_ONCE pairs. Equal queries must stand together. */
+    /* The exact gaps of CURE_MEASURED_AT_ONCE pairs. */
     void (*measure)(const double *const *queries, const double *const *points, size_t n_features,
                     double *gaps);
     size_t products_per_work; /* How many multiplications make one unit of a watch's work. */
 } cure_product_kernels;
 
 /* Fits a coding to some points, and codes them in panels, as columns need to be. Column i is the
- * point order[i], or point i if `order` is NULL. Both results must be freed whatever the status. */
+ * point order[i], or point i if `order` is NULL. */
 cure_status cure_encode_columns(cure_coding *coding, cure_codes *columns, cure_vector_path path,
                                 const double *points, const int32_t *order, size_t n_points,
-                                size_t n_features, cure_watch *watch);
+                                size_t n_features, cure_arena *arena, cure_watch *watch);
 
 /* Sets a column to the first of some rows. */
 void cure_copy_to_column(cure_coding *coding, const cure_codes *row, cure_codes *columns,
                          size_t column);
 
-/* Room for codes that serve only as rows. They must be freed whatever the status. */
-cure_status cure_allocate_rows(cure_codes *rows, size_t n_rows, size_t n_features);
-float *cure_allocate_offsets(size_t n_features);
-
-void cure_codes_free(cure_codes *codes);
-void cure_coding_free(cure_coding *coding);
+/* Room for codes that serve only as rows, unless the arena fails. */
+cure_codes cure_allocate_rows(size_t n_rows, size_t n_features, cure_arena *arena);
 
 /* What estimating this many gaps adds to a watch. */
 static inline size_t cure_product_work(const cure_coding *coding, size_t n_estimates) {

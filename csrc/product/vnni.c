@@ -46,9 +46,8 @@ CURE_INLINE floats floats_if_at_most(floats a, floats b, floats then, floats oth
 #include "product/encode.h"
 #include "product/estimate.h"
 
-const cure_product_kernels cure_vnni_product = {
-    encode,      estimate,   estimate_row,      measure_boxes,
-    select_hits, bound_rank, cure_avx2_measure, PRODUCTS_PER_WORK};
+const cure_product_kernels cure_vnni_product = {encode,     estimate,          select_hits,
+                                                bound_rank, cure_avx2_measure, PRODUCTS_PER_WORK};
 
 #ifdef __clang__
 #pragma clang attribute pop

@@ -7,7 +7,7 @@
 #include "support/platform.h"
 #include "support/watch.h"
 
-enum { HASHED_AHEAD = 16 };
+enum { AHEAD = 16 };
 
 static uint64_t hash_row(const double *row, size_t n_features) {
     const uint64_t odd_multiplier = 0x9E3779B97F4A7C15u; /* 2^64 over the golden ratio. */
@@ -38,19 +38,15 @@ cure_status cure_group_rows(const double *rows, size_t n_rows, size_t n_features
     if (!buckets) return CURE_NO_MEMORY;
     memset(buckets, 0, n_buckets * sizeof *buckets);
 
-    uint32_t hashes[HASHED_AHEAD] = {0};
+    uint32_t *hashes = (uint32_t *)groups; /* Each row's, until its group replaces it. */
+    for (size_t row = 0; row < n_rows && cure_spend(watch, 2 * n_features); row++) {
+        hashes[row] = (uint32_t)hash_row(rows + row * n_features, n_features);
+    }
     size_t count = 0, mask = n_buckets - 1;
-    for (size_t ahead = 0; ahead < n_rows + HASHED_AHEAD; ahead++) {
-        uint32_t hash = hashes[ahead % HASHED_AHEAD];
-        if (ahead < n_rows) {
-            hashes[ahead % HASHED_AHEAD] =
-                (uint32_t)hash_row(rows + ahead * n_features, n_features);
-            cure_prefetch(&buckets[hashes[ahead % HASHED_AHEAD] & mask]);
-        }
-        if (ahead < HASHED_AHEAD) continue;
-        if (!cure_spend(watch, 16 + 2 * n_features)) break;
-
-        size_t row = ahead - HASHED_AHEAD, probe = hash & mask;
+    for (size_t row = 0; row < n_rows && cure_spend(watch, 16 + n_features); row++) {
+        if (row + AHEAD < n_rows) cure_prefetch(&buckets[hashes[row + AHEAD] & mask]);
+        uint32_t hash = hashes[row];
+        size_t probe = hash & mask;
         while (buckets[probe].row_after &&
                !(buckets[probe].hash == hash &&
                  rows_equal(rows + row * n_features,

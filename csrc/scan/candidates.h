@@ -10,8 +10,7 @@ typedef struct {
     double scale;
     size_t capacity, width; /* Rows that are encoded at once, and estimates for each. */
     cure_codes codes;
-    float *offsets, *estimates, *box_gaps;
-    int32_t *runs; /* With boxes: the runs that have been estimated, in that order. */
+    float *estimates;
     cure_hits *hits;
     double *exact; /* Room for two rows, for the caller. */
 
@@ -20,9 +19,8 @@ typedef struct {
     double most_distance; /* To its k-th nearest point. */
 } cure_batch;
 
-/* The batch must be freed whatever the status. */
-cure_status cure_batch_start(cure_batch *work, const cure_scan *scan, cure_rows rows, double scale);
-void cure_batch_free(cure_batch *work);
+/* The batch is only usable if the arena has not failed. */
+cure_batch cure_batch_start(const cure_scan *scan, cure_rows rows, double scale, cure_arena *arena);
 
 static inline size_t cure_bytes_per_row(const cure_batch *work) {
     return work->scan->n_features * (work->rows.are_single ? sizeof(float) : sizeof(double));

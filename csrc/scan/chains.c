@@ -8,6 +8,7 @@ typedef struct {
     const cure_scan *scan;
     double max_gap, max_distance;
     int32_t *parents;
+    cure_offers *offers; /* Empty between calls. */
     cure_watch *watch;
 } task;
 
@@ -27,26 +28,25 @@ static void unite_hits(const task *job, size_t row, size_t first, uint32_t bits,
                        const float *estimates) {
     const cure_scan *scan = job->scan;
     int32_t root = root_of(job, row), doubtful[CURE_COLUMN_STEP];
+    double gaps[CURE_COLUMN_STEP];
     size_t count = 0;
     for (; bits; bits &= bits - 1) {
         size_t lane = cure_lowest_bit(bits);
-        int32_t other = root_of(job, first + lane);
+        int32_t column = (int32_t)(first + lane), other = root_of(job, first + lane);
         if (other == root) continue;
         cure_margin margin = cure_margin_of(&scan->coding, &scan->columns, row);
         if (cure_most_distance(margin, estimates[lane]) < job->max_distance) {
             root = cure_sets_unite(job->parents, root, other);
-        } else {
-            doubtful[count++] = (int32_t)(first + lane);
+            continue;
         }
+        cure_list own = {1, &doubtful[count], &gaps[count]}; /* A list of one receives the gap. */
+        cure_list_clear(own);
+        cure_scan_offer(scan, job->offers, cure_scan_point(scan, row), column, own, job->watch);
+        count++;
     }
-    for (size_t done = 0; done < count; done += CURE_MEASURED_AT_ONCE) {
-        double gaps[CURE_MEASURED_AT_ONCE];
-        cure_scan_measure(scan, cure_scan_point(scan, row), doubtful + done, count - done, gaps,
-                          job->watch);
-        for (size_t i = 0; i < CURE_MEASURED_AT_ONCE && done + i < count; i++) {
-            if (gaps[i] > job->max_gap) continue;
-            cure_sets_unite(job->parents, root, scan->point_in_column[doubtful[done + i]]);
-        }
+    cure_scan_flush(scan, job->offers, job->watch);
+    for (size_t i = 0; i < count && !job->watch->stopped; i++) {
+        if (gaps[i] <= job->max_gap) cure_sets_unite(job->parents, root, doubtful[i]);
     }
 }
 
@@ -89,7 +89,7 @@ cure_status cure_scan_connect(const cure_scan *scan, double max_gap, size_t shar
                               int32_t *parents, cure_watch *watch) {
     cure_strip *strip = cure_allocate(1, sizeof *strip);
     if (!strip) return CURE_NO_MEMORY;
-    task job = {scan, max_gap, sqrt(max_gap), parents, watch};
+    task job = {scan, max_gap, sqrt(max_gap), parents, &(cure_offers){0}, watch};
     cure_sets_start(parents, scan->n_points);
     for (size_t block = 0; block < cure_count_blocks(scan) && !watch->stopped; block++) {
         /* Early blocks have the most work, so they are dealt out back and forth. */

@@ -18,6 +18,7 @@ struct cure_listing {
     float *limits, *dropped, *estimates;
     int32_t *candidates;
     uint8_t *counts;
+    cure_arena arena;
 };
 
 cure_status cure_listing_start(cure_listing **listing, const cure_scan *scan, cure_lists lists) {
@@ -26,17 +27,13 @@ cure_status cure_listing_start(cure_listing **listing, const cure_scan *scan, cu
     size_t width = cure_round_up(scan->n_points, CURE_COLUMN_STEP);
     size_t capacity = (lists.length <= CURE_MAX_LIST / 3 ? 1 : 2) * CURE_COLUMN_STEP;
     cure_listing *made = *listing;
-    *made = (cure_listing){.scan = scan,
-                           .lists = lists,
-                           .capacity = capacity,
-                           .limits = cure_allocate(width, sizeof(float)),
-                           .dropped = cure_allocate(width, sizeof(float)),
-                           .estimates = cure_allocate(width, capacity * sizeof(float)),
-                           .candidates = cure_allocate(width, capacity * sizeof(int32_t)),
-                           .counts = cure_allocate(width, sizeof(uint8_t))};
-    bool has_all =
-        made->limits && made->dropped && made->estimates && made->candidates && made->counts;
-    return has_all ? CURE_OK : CURE_NO_MEMORY;
+    *made = (cure_listing){.scan = scan, .lists = lists, .capacity = capacity};
+    made->limits = cure_take(&made->arena, width, sizeof(float));
+    made->dropped = cure_take(&made->arena, width, sizeof(float));
+    made->estimates = cure_take(&made->arena, width, capacity * sizeof(float));
+    made->candidates = cure_take(&made->arena, width, capacity * sizeof(int32_t));
+    made->counts = cure_take(&made->arena, width, sizeof(uint8_t));
+    return made->arena.failed ? CURE_NO_MEMORY : CURE_OK;
 }
 
 static float bound_rank(const cure_listing *listing, const float *estimates, size_t count) {
@@ -158,21 +155,8 @@ cure_status cure_listing_compare(cure_listing *listing, size_t part, size_t othe
     return cure_watch_status(watch);
 }
 
-/* Takes the candidates that the list already has off the shortlist, and returns how many are left.
- */
-static size_t drop_known(const cure_scan *scan, cure_list list, int32_t *candidates, size_t count) {
-    size_t n_new = 0;
-    for (size_t i = 0; i < count; i++) {
-        int32_t point = scan->point_in_column[candidates[i]], n_matches = 0;
-        for (size_t rank = 0; rank < list.length; rank++)
-            n_matches += list.neighbors[rank] == point;
-        candidates[n_new] = candidates[i];
-        n_new += !n_matches;
-    }
-    return n_new;
-}
-
-static void finish_column(cure_listing *listing, size_t column, cure_watch *watch) {
+static void finish_column(cure_listing *listing, size_t column, cure_offers *offers,
+                          cure_watch *watch) {
     const cure_scan *scan = listing->scan;
     cure_list list = cure_list_at(&listing->lists, column);
     float limit = rival_limit(listing, column, last_estimate(listing, column));
@@ -182,27 +166,27 @@ static void finish_column(cure_listing *listing, size_t column, cure_watch *watc
         return;
     }
     prune(listing, column, limit);
-    int32_t *candidates = listing->candidates + column * listing->capacity;
-    size_t n_new = drop_known(scan, list, candidates, listing->counts[column]);
-    cure_scan_settle(scan, cure_scan_point(scan, column), candidates, n_new, list, watch);
+    const int32_t *candidates = listing->candidates + column * listing->capacity;
+    for (size_t i = 0; i < listing->counts[column]; i++) {
+        if (cure_list_has(list, scan->point_in_column[candidates[i]])) continue;
+        cure_scan_offer(scan, offers, cure_scan_point(scan, column), candidates[i], list, watch);
+    }
 }
 
 cure_status cure_listing_finish(cure_listing *listing, size_t part, size_t n_parts,
                                 cure_watch *watch) {
     size_t column = first_block(listing, part, n_parts) * CURE_BLOCK;
     size_t end = first_block(listing, part + 1, n_parts) * CURE_BLOCK;
+    cure_offers offers = {0};
     for (; column < end && column < listing->scan->n_points && !watch->stopped; column++) {
-        finish_column(listing, column, watch);
+        finish_column(listing, column, &offers, watch);
     }
+    cure_scan_flush(listing->scan, &offers, watch);
     return cure_watch_status(watch);
 }
 
 void cure_listing_free(cure_listing *listing) {
     if (!listing) return;
-    cure_release(listing->limits);
-    cure_release(listing->dropped);
-    cure_release(listing->estimates);
-    cure_release(listing->candidates);
-    cure_release(listing->counts);
+    cure_arena_free(&listing->arena);
     free(listing);
 }

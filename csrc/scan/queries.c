@@ -2,48 +2,24 @@
 #include "scan/candidates.h"
 #include "support/watch.h"
 
-/* Most queries have one candidate, so the pairs of several wait to be measured together. */
-typedef struct {
-    size_t count, rows[CURE_MEASURED_AT_ONCE], columns[CURE_MEASURED_AT_ONCE];
-} waiting_pairs;
-
-static void settle_pairs(const cure_batch *work, waiting_pairs *waiting, cure_lists *lists,
-                         cure_watch *watch) {
-    const cure_scan *scan = work->scan;
-    const double *queries[CURE_MEASURED_AT_ONCE], *points[CURE_MEASURED_AT_ONCE];
-    for (size_t i = 0; i < CURE_MEASURED_AT_ONCE; i++) {
-        size_t pair = i < waiting->count ? i : waiting->count - 1;
-        queries[i] = cure_batch_row(work, waiting->rows[pair]).values;
-        points[i] = cure_scan_point(scan, waiting->columns[pair]);
-    }
-    double gaps[CURE_MEASURED_AT_ONCE];
-    scan->coding.kernels->measure(queries, points, scan->n_features, gaps);
-    for (size_t i = 0; i < waiting->count; i++) {
-        cure_list_offer(cure_list_at(lists, waiting->rows[i]),
-                        scan->point_in_column[waiting->columns[i]], gaps[i]);
-    }
-    waiting->count = 0;
-    cure_spend(watch, cure_measuring_work(scan));
-}
-
 cure_status cure_scan_query(const cure_scan *scan, const double *queries, size_t n_queries,
                             cure_lists *lists, cure_watch *watch) {
-    cure_batch work;
-    waiting_pairs waiting = {0};
-    cure_status status =
-        cure_batch_start(&work, scan, (cure_rows){.values = queries, .count = n_queries}, 1);
-    for (size_t row = 0; row < n_queries && status == CURE_OK && !watch->stopped; row++) {
-        cure_list_clear(cure_list_at(lists, row));
+    cure_arena arena = {0};
+    cure_offers offers = {0};
+    cure_batch work =
+        cure_batch_start(scan, (cure_rows){.values = queries, .count = n_queries}, 1, &arena);
+    for (size_t row = 0; row < n_queries && !arena.failed && !watch->stopped; row++) {
+        cure_list list = cure_list_at(lists, row);
+        cure_list_clear(list);
         size_t count = cure_find_candidates(&work, row, lists->length, watch);
+        const double *query = queries + row * scan->n_features;
         for (size_t i = 0; i < count && !watch->stopped; i++) {
-            waiting.rows[waiting.count] = row;
-            waiting.columns[waiting.count++] = (size_t)work.candidates[i];
-            if (waiting.count == CURE_MEASURED_AT_ONCE) settle_pairs(&work, &waiting, lists, watch);
+            cure_scan_offer(scan, &offers, query, work.candidates[i], list, watch);
         }
     }
-    if (waiting.count) settle_pairs(&work, &waiting, lists, watch);
-    cure_batch_free(&work);
-    return status == CURE_OK ? cure_watch_status(watch) : status;
+    cure_scan_flush(scan, &offers, watch);
+    cure_arena_free(&arena);
+    return arena.failed ? CURE_NO_MEMORY : cure_watch_status(watch);
 }
 
 /* The row as a point, or NULL if it has none. */
@@ -79,10 +55,11 @@ static int32_t shared_label(const cure_batch *work, const cure_labeling *labelin
 
 cure_status cure_scan_label(const cure_scan *scan, const cure_labeling *labeling, cure_rows rows,
                             int32_t *labels, size_t *n_labeled, cure_watch *watch) {
-    cure_batch work;
-    cure_status status = cure_batch_start(&work, scan, rows, labeling->scale);
+    cure_arena arena = {0};
+    cure_batch work = cure_batch_start(scan, rows, labeling->scale, &arena);
+    cure_offers offers = {0};
     size_t row = 0;
-    for (; row < rows.count && status == CURE_OK && !watch->stopped; row++) {
+    for (; row < rows.count && !arena.failed && !watch->stopped; row++) {
         size_t count = cure_find_candidates(&work, row, 1, watch);
         labels[row] = shared_label(&work, labeling, count);
         if (labels[row] != CURE_UNDECIDED) continue;
@@ -90,11 +67,14 @@ cure_status cure_scan_label(const cure_scan *scan, const cure_labeling *labeling
         if (!query) break;
         int32_t nearest = INT32_MAX;
         double gap = DBL_MAX;
-        cure_scan_settle(scan, query, work.candidates, count, (cure_list){1, &nearest, &gap},
-                         watch);
+        cure_list list = {1, &nearest, &gap};
+        for (size_t i = 0; i < count && !watch->stopped; i++) {
+            cure_scan_offer(scan, &offers, query, work.candidates[i], list, watch);
+        }
+        cure_scan_flush(scan, &offers, watch);
         if (!watch->stopped) labels[row] = cure_label_at(labeling, nearest, sqrt(gap));
     }
     *n_labeled = row;
-    cure_batch_free(&work);
-    return status == CURE_OK ? cure_watch_status(watch) : status;
+    cure_arena_free(&arena);
+    return arena.failed ? CURE_NO_MEMORY : cure_watch_status(watch);
 }

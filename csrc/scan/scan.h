@@ -5,38 +5,32 @@
 #include "product/product.h"
 #include "kernels/search/rules.h"
 
-enum { CURE_BOX_RUN = 128 };
-
 struct cure_scan {
     const double *points; /* Borrowed. */
     size_t n_points, n_features;
-    int32_t *point_in_column;
+    const int32_t *point_in_column; /* Borrowed. */
     cure_coding coding;
     cure_codes columns;
-    float *boxes;   /* NULL, or one around the codes of each run of CURE_BOX_RUN columns. */
-    size_t n_boxes; /* With spare ones, which are infinitely far. */
+    cure_arena arena;
 };
-
-/* A coordinate of a code, in the coding's unit. */
-static inline float cure_decode(const cure_codes *codes, size_t point, size_t feature) {
-    return codes->steps[point] *
-           cure_code_at(codes, point)[feature / 2 * codes->pair_stride + feature % 2];
-}
 
 static inline const double *cure_scan_point(const cure_scan *scan, size_t column) {
     return scan->points + (size_t)scan->point_in_column[column] * scan->n_features;
 }
 
-/* What measuring CURE_MEASURED_AT_ONCE pairs adds to a watch. */
-static inline size_t cure_measuring_work(const cure_scan *scan) { return 32 + scan->n_features; }
+/* Pairs of a query and a column, which wait until there are enough to measure at once. Each
+ * column's point is then offered to the pair's list. Start it zeroed, and flush it before reading a
+ * list. */
+typedef struct {
+    size_t count;
+    const double *queries[CURE_MEASURED_AT_ONCE];
+    size_t columns[CURE_MEASURED_AT_ONCE];
+    cure_list lists[CURE_MEASURED_AT_ONCE];
+} cure_offers;
 
-/* The exact gaps to up to CURE_MEASURED_AT_ONCE columns; `gaps` has room for that many. */
-void cure_scan_measure(const cure_scan *scan, const double *query, const int32_t *columns,
-                       size_t count, double *gaps, cure_watch *watch);
-
-/* Measures any number of columns, and offers their points to the list. */
-void cure_scan_settle(const cure_scan *scan, const double *query, const int32_t *columns,
-                      size_t count, cure_list list, cure_watch *watch);
+void cure_scan_offer(const cure_scan *scan, cure_offers *offers, const double *query,
+                     int32_t column, cure_list list, cure_watch *watch);
+void cure_scan_flush(const cure_scan *scan, cure_offers *offers, cure_watch *watch);
 
 /* Among its own points, a scan works on a square of the product at a time, which stays in cache. */
 enum { CURE_BLOCK = 256, CURE_STRIP = 32 /* The rows of a square that are estimated at once. */ };

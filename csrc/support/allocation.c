@@ -48,17 +48,40 @@ void cure_release(void *memory) {
 #endif
 }
 
+struct cure_allocation {
+    void *memory;
+    struct cure_allocation *earlier;
+};
+
+void *cure_take(cure_arena *arena, size_t count, size_t item_bytes) {
+    struct cure_allocation *made = malloc(sizeof *made);
+    if (made) {
+        *made = (struct cure_allocation){cure_allocate(count, item_bytes), arena->newest};
+        arena->newest = made;
+    }
+    arena->failed |= !made || !made->memory;
+    return made ? made->memory : NULL;
+}
+
+void cure_arena_free(cure_arena *arena) {
+    while (arena->newest) {
+        struct cure_allocation *freed = arena->newest;
+        arena->newest = freed->earlier;
+        cure_release(freed->memory);
+        free(freed);
+    }
+}
+
 static void *carve(cure_pool *pool, size_t bytes) {
     if (pool->chunk_used + bytes > pool->chunk_bytes) {
         size_t chunk_bytes = pool->chunk ? 2 * pool->chunk_bytes : FIRST_CHUNK;
         if (chunk_bytes > LARGEST_CHUNK) chunk_bytes = LARGEST_CHUNK;
-        if (chunk_bytes < CURE_CACHE_LINE + bytes) chunk_bytes = CURE_CACHE_LINE + bytes;
-        void *chunk = cure_allocate(chunk_bytes, 1);
+        if (chunk_bytes < bytes) chunk_bytes = bytes;
+        void *chunk = cure_take(pool->arena, chunk_bytes, 1);
         if (!chunk) return NULL;
-        *(void **)chunk = pool->chunk;
         pool->chunk = chunk;
         pool->chunk_bytes = chunk_bytes;
-        pool->chunk_used = CURE_CACHE_LINE;
+        pool->chunk_used = 0;
     }
     pool->chunk_used += bytes;
     return pool->chunk + pool->chunk_used - bytes;
@@ -99,11 +122,4 @@ void cure_pool_return(cure_pool *pool, void **block, size_t n_held) {
         pool->recycled[order] = *block;
     }
     *block = NULL;
-}
-
-void cure_pool_free(cure_pool *pool) {
-    for (void *chunk = pool->chunk, *earlier; chunk; chunk = earlier) {
-        earlier = *(void **)chunk;
-        cure_release(chunk);
-    }
 }

@@ -17,14 +17,26 @@ CURE_INLINE void cure_prefetch_bytes(const void *start, size_t bytes) {
 void *cure_allocate(size_t count, size_t item_bytes);
 void cure_release(void *memory);
 
+/* Owns allocations that are freed together. Start it zeroed. Since `failed` stays set, one check
+ * serves for many allocations. */
+typedef struct {
+    struct cure_allocation *newest;
+    bool failed;
+} cure_arena;
+
+/* As cure_allocate. */
+void *cure_take(cure_arena *arena, size_t count, size_t item_bytes);
+void cure_arena_free(cure_arena *arena);
+
 /* Hands out blocks of whole units. Their room doubles, so one that grows by a unit at a time is
  * rarely copied. A merge takes one block and returns up to two, so those of up to four units are
- * recycled here at a fraction of malloc's cost. Start from {unit_bytes}. */
+ * recycled here at a fraction of malloc's cost. Set only the first two fields. */
 enum { CURE_POOLED_ORDERS = 3 };
 typedef struct {
     size_t unit_bytes; /* A multiple of the cache line. */
+    cure_arena *arena; /* Owns the recycled kind of block. Larger ones must be returned. */
     void *recycled[CURE_POOLED_ORDERS];
-    char *chunk; /* The newest; its first bytes point to the one before. */
+    char *chunk; /* New blocks are cut from it. */
     size_t chunk_bytes, chunk_used;
 } cure_pool;
 
@@ -33,8 +45,5 @@ bool cure_pool_resize(cure_pool *pool, void **block, size_t n_held, size_t n_uni
 
 /* Takes back a block, if it is not NULL, and makes it so. */
 void cure_pool_return(cure_pool *pool, void **block, size_t n_held);
-
-/* Blocks of more than four units must have been returned. */
-void cure_pool_free(cure_pool *pool);
 
 #endif

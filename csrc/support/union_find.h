@@ -27,13 +27,12 @@ static inline int32_t cure_sets_unite(int32_t *parents, int32_t a, int32_t b) {
     return root;
 }
 
-/* Replaces each parent by the number of its set, in order of lowest member. Returns how many. */
-static inline size_t cure_sets_number(int32_t *parents, size_t count) {
+/* Replaces each parent by the number of its set, in order of lowest member. */
+static inline void cure_sets_number(int32_t *parents, size_t count) {
     int32_t n_sets = 0;
     for (size_t i = 0; i < count; i++) {
         parents[i] = parents[i] == (int32_t)i ? n_sets++ : parents[parents[i]];
     }
-    return (size_t)n_sets;
 }
 
 #endif

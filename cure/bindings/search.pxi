@@ -37,7 +37,6 @@ cdef extern from "cure.h" nogil:
 
     cure_status cure_scan_build(cure_scan **, cure_vector_path, const double *, const int32_t *,
                                 size_t, size_t, cure_watch *)
-    cure_status cure_scan_enclose(cure_scan *, cure_watch *)
     cure_status cure_scan_query(const cure_scan *, const double *, size_t, cure_lists *,
                                 cure_watch *)
     cure_status cure_scan_label(const cure_scan *, const cure_labeling *, cure_rows, int32_t *,
@@ -100,7 +99,7 @@ cdef class KdTree:
         return np.frombuffer(order[: self.n_points * sizeof(int32_t)], np.int32)
 
     def query(self, const double[:, ::1] queries, lists):
-        cdef cure_lists view = view_lists(lists)
+        cdef cure_lists view = view_lists(lists, CURE_MAX_LIST + 1)
         cdef Watch watch = Watch()
         with nogil:
             status = cure_index_query(self.index, &queries[0, 0], queries.shape[0], &view,
@@ -159,20 +158,16 @@ def number_chains(int32_t[:, ::1] parents):
 cdef class Scan:
     cdef cure_scan *scan
     cdef const double[:, ::1] points
+    cdef readonly object members
 
-    def __cinit__(self, const double[:, ::1] points, const int32_t[::1] members=None,
-                  bint has_boxes=False):
-        cdef const int32_t *first_member = NULL
-        cdef size_t n_members = points.shape[0]
-        if members is not None:
-            first_member, n_members = &members[0], members.shape[0]
+    def __cinit__(self, const double[:, ::1] points, members=None):
         self.points = points
+        self.members = np.arange(len(points), dtype=np.int32) if members is None else members
+        cdef const int32_t[::1] view = self.members
         cdef Watch watch = Watch()
         with nogil:
-            status = cure_scan_build(&self.scan, vector_path, &points[0, 0], first_member,
-                                     n_members, points.shape[1], &watch.state)
-            if has_boxes and status == CURE_OK:
-                status = cure_scan_enclose(self.scan, &watch.state)
+            status = cure_scan_build(&self.scan, vector_path, &points[0, 0], &view[0],
+                                     view.shape[0], points.shape[1], &watch.state)
         watch.check(status)
 
     def __dealloc__(self):

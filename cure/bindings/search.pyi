@@ -41,10 +41,10 @@ def number_chains(parents: Labels) -> Labels:
 class Scan:
     """The same searches for p = 2, by a matrix product. The points must not change."""
 
-    def __init__(
-        self, points: Floats, members: Labels | None = None, has_boxes: bool = False
-    ) -> None:
-        """Search among `members`, or all points. Boxes pay only if those are in a tree's order."""
+    members: Labels
+
+    def __init__(self, points: Floats, members: Labels | None = None) -> None:
+        """Search among `members`, or all points."""
     def query(self, queries: Floats, lists: NeighborLists) -> _Work: ...
     def label(
         self, labeling: Labeling, rows: AnyFloats, labels: Labels, are_directions: bool = False

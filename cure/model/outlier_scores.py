@@ -14,6 +14,7 @@ import numpy as np
 
 from cure.model.labeling import Labeler
 from cure.model.spacing import Spacing, cluster_quantiles, measure_spacing
+from cure.space.gaps import distance_of
 from cure.space.points import Points
 from cure.space.rows import Rows
 from cure.space.split_search import SplitSearch
@@ -69,7 +70,8 @@ class OutlierScorer(PickledAsFields):
 
         def score_piece(piece: slice) -> None:
             queries = rows.apply(self.transform.to_points, piece)
-            nearest, distances = search.find_nearest(queries)
+            neighbors, gaps = search.query(queries)
+            nearest, distances = neighbors[:, 0], distance_of(gaps[:, 0], self.transform.p)
             with np.errstate(over="ignore", under="ignore"):
                 ratios = distances / self.reaches[nearest]
             scores[piece] = np.where(distances > 0, -ratios, self.own_scores[nearest])
@@ -79,7 +81,7 @@ class OutlierScorer(PickledAsFields):
 
     def marks(self, rows: Rows, execution: Execution) -> Mask:
         """Say where `score` is under -1. In few dimensions most rows need no search for that."""
-        if self._search.is_split:
+        if self._search.split:
             return self.score(rows, execution) < -1
         return self._labeler.label(rows, execution) < 0
 

@@ -1,29 +1,21 @@
 """Exact nearest neighbours. Of equally near points, the lower index wins."""
 
-from collections.abc import Iterator
+from itertools import combinations
 from threading import Lock
 
 import numpy as np
 
 from cure import _core
+from cure.space.gaps import distance_of
 from cure.space.searches import NeighborLists as NeighborLists
-from cure.space.searches import (
-    allocate_lists,
-    build_tree,
-    can_scan,
-    choose_search,
-    empty_lists,
-    probe,
-    query,
-    query_nearest,
-)
+from cure.space.searches import allocate_lists, choose_search, empty_lists, query, query_nearest
+from cure.space.split_search import SplitSearch
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Indices, Labels
 
 _FEWEST_POINTS_PER_PART = 256
 _VALUES_PER_TASK = 1 << 16
-_GROUP_RADIUS = 3  # In distances from the group's first point to that point's last neighbour.
-_SMALLEST_GROUP = 128  # A smaller one costs more to find than to measure.
+_N_PROBES = 5
 
 
 def find_nearest(
@@ -43,16 +35,12 @@ def list_neighbors(
     """List up to `length` other points, at most 32, for each of at least two points."""
     check_length(length)
     length = min(length, len(points) - 1)
-    tree = build_tree(points, p)
-    if tree and not can_scan(points, p):
-        return list_by_tree(points, tree, length, execution)
-    order = tree.order() if tree else np.arange(len(points), dtype=np.int32)
-    scan = _core.Scan(points, order)
-    if tree and probe(tree, points, length) < probe(scan, points, length):
-        return list_by_tree(points, tree, length, execution)
+    search = choose_search(points, p, length)
+    if isinstance(search, _core.KdTree):
+        return list_by_tree(points, search, length, execution)
     lists = empty_lists(len(points), length)
-    improve_by_scan(points, order, scan, lists, execution)
-    return lists.take(np.argsort(order).astype(np.int32)) if tree else lists
+    improve_by_scan(points, search.members, search, lists, execution)
+    return lists.take(np.argsort(search.members).astype(np.int32))
 
 
 def check_length(length: int) -> None:
@@ -81,12 +69,13 @@ def improve_by_scan(
     listing = _core.Listing(scan, lists, len(parts))
     locks = [Lock() for _ in parts]
 
-    def compare(pair: list[int]) -> None:
+    def compare(pair: tuple[int, int]) -> None:
         with locks[pair[0]], locks[pair[1]]:
             listing.compare(*pair)
 
     execution.map(lambda part: listing.compare(part, part), parts)
-    execution.map(compare, list(_round_robin(len(parts))))
+    # Pairs whose sums leave the same remainder share no part, so they can run at once.
+    execution.map(compare, sorted(combinations(parts, 2), key=lambda pair: sum(pair) % len(parts)))
     execution.map(listing.finish, parts)
     if (lists.neighbors[:, 0] < 0).any():
         _list_undecided(points, members, scan, lists, execution)
@@ -95,54 +84,20 @@ def improve_by_scan(
 def _list_undecided(
     points: Floats, members: Labels, scan: _core.Scan, lists: NeighborLists, execution: Execution
 ) -> None:
-    """Fill the lists that estimates left undecided, by queries.
-
-    The cause is ties, or a group that lies so far from the centre of the scan that its estimates
-    are too coarse. So each large group gets a scan of only the points around it.
-    """
+    """Fill the lists that estimates left undecided, because of ties or far groups, by queries."""
     length = lists.gaps.shape[1]
     undecided = np.flatnonzero(lists.neighbors[:, 0] < 0)
-    while len(undecided) >= _SMALLEST_GROUP:
-        first = points[members[undecided[:1]]]
-        distances = find_nearest(first, points[members], 2, execution)[1]
-        last = np.partition(distances, length)[length]
-        is_near = distances[undecided] <= _GROUP_RADIUS * last
-        # The first point's neighbours bound how far away any other's can be.
-        around = members[distances <= (2 * _GROUP_RADIUS + 2) * last + 2.0**-490]
-        if np.count_nonzero(is_near) < _SMALLEST_GROUP or len(around) == len(members):
-            break
-        nearby = _core.Scan(points, around)
-        _list_by_queries(points, members, undecided[is_near], nearby, lists, execution)
-        undecided = undecided[~is_near]
-    _list_by_queries(points, members, undecided, scan, lists, execution)
+    radii = distance_of(query(scan, points[members[undecided[:_N_PROBES]]], length + 1).gaps, 2)
+    rising = np.sort(members)  # So that the lower index wins ties.
+    own = points if len(members) == len(points) else points[rising]
+    search = SplitSearch(own, 2, float(np.median(radii[:, -1])))
 
-
-def _list_by_queries(
-    points: Floats,
-    members: Labels,
-    rows: Indices,
-    scan: _core.Scan,
-    lists: NeighborLists,
-    execution: Execution,
-) -> None:
-    """Replace some rows of the lists by the exact ones among the scan's points."""
-    length = lists.gaps.shape[1]
-
-    def fill(piece: Indices) -> None:
-        nearest, gaps = query(scan, points[members[piece]], length + 1)
-        is_other = nearest != members[piece, None]
+    def fill(rows: Indices) -> None:
+        positions, gaps = search.query(points[members[rows]], length + 1)
+        is_other = rising[positions] != members[rows, None]
         is_other[is_other.all(axis=1), -1] = False  # Repeats of lower index fill the whole list.
-        lists.neighbors[piece] = nearest[is_other].reshape(-1, length)
-        lists.gaps[piece] = gaps[is_other].reshape(-1, length)
+        lists.neighbors[rows] = rising[positions[is_other]].reshape(-1, length)
+        lists.gaps[rows] = gaps[is_other].reshape(-1, length)
 
     size = max(1, _VALUES_PER_TASK // max(points.shape[1], _core.MAX_LIST))
-    execution.map(fill, [rows[first : first + size] for first in range(0, len(rows), size)])
-
-
-def _round_robin(n_parts: int) -> Iterator[list[int]]:
-    """Pair each of an even number of parts with each other one, in rounds that use each once."""
-    last = n_parts - 1
-    for turn in range(last):
-        yield [turn, last]
-        for i in range(1, n_parts // 2):
-            yield sorted([(turn + i) % last, (turn - i) % last])
+    execution.map(fill, np.split(undecided, range(size, len(undecided), size)))

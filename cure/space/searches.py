@@ -1,9 +1,8 @@
 """Choosing among the core's searches, which all give the same results.
 
 A k-d tree skips most points if they spread in very few dimensions. A scan looks at all of them, but
-as a fast matrix product. Between the two, a scan with boxes skips long runs of points. The number
-of columns does not tell how the points spread, so a few of them try each way, and the least work
-wins. The core counts that work, so the choice is the same every time.
+as a fast matrix product. The number of columns does not tell how the points spread, so a few of
+them try each way, and the least work wins. The core counts that work, so the choice never varies.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -49,35 +48,33 @@ def can_scan(points: Floats, p: float) -> bool:
     return p == 2 and _FEWEST_FEATURES_TO_SCAN <= points.shape[1] <= _core.MAX_SCAN_FEATURES
 
 
-def build_tree(points: Floats, p: float) -> _core.KdTree | None:
-    """Return None if a scan is sure to be faster."""
+def build_searches(points: Floats, p: float) -> tuple[_core.KdTree | None, _core.Scan | None]:
+    """Return a tree, a scan, or both if either may be the faster."""
+    if not can_scan(points, p):
+        return _core.KdTree(points, p), None
     is_wide = points.shape[1] > _MOST_FEATURES_FOR_A_TREE
-    fewest = _FEWEST_POINTS_FOR_A_WIDE_TREE if is_wide else _FEWEST_POINTS_FOR_A_TREE
-    return None if can_scan(points, p) and len(points) < fewest else _core.KdTree(points, p)
+    if len(points) < (_FEWEST_POINTS_FOR_A_WIDE_TREE if is_wide else _FEWEST_POINTS_FOR_A_TREE):
+        return None, _core.Scan(points)
+    tree = _core.KdTree(points, p)
+    return tree, _core.Scan(points, tree.order())
 
 
 def probe(search: Search, points: Floats, k: int) -> float:
     """Return the mean cost of finding k other points for one of the search's own points."""
     probes = points[np.linspace(0, len(points) - 1, _N_PROBES, dtype=int)]
-    length = min(k + 1, _core.MAX_LIST)  # A probe also finds itself.
-    work = search.query(probes, allocate_lists(_N_PROBES, length)) / _N_PROBES
+    lists = allocate_lists(_N_PROBES, min(k + 1, len(points)))  # A probe also finds itself.
+    work = search.query(probes, lists) / _N_PROBES
     return work * TREE_PENALTY if isinstance(search, _core.KdTree) else work
 
 
-def choose_search(points: Floats, p: float) -> Search:
-    """Return the fastest way to find the nearest point to queries that resemble the points."""
-    tree = build_tree(points, p)
-    if tree is None:
-        return _core.Scan(points)
-    if not can_scan(points, p):
-        return tree
-    boxed = _core.Scan(points, tree.order(), has_boxes=True)
-    searches: list[Search] = [_core.Scan(points), boxed, tree]
-    return min(searches, key=lambda search: probe(search, points, 1))
+def choose_search(points: Floats, p: float, k: int = 1) -> Search:
+    """Return the fastest way to find the k nearest points to queries that resemble the points."""
+    built: list[Search] = [search for search in build_searches(points, p) if search]
+    return min(built, key=lambda search: probe(search, points, k)) if built[1:] else built[0]
 
 
 def query(search: Search, queries: Floats, k: int = 1) -> NeighborLists:
-    """Find the k nearest points, at most 32, for queries with coordinates up to 2^499."""
+    """Find the k nearest points, at most 33, for queries with coordinates up to 2^499."""
     found = allocate_lists(len(queries), k)
     search.query(queries, found)
     return found

@@ -1,48 +1,58 @@
-"""An exact search among points that lie in far groups along one column.
+"""An exact search among points that lie in far groups.
 
 A scan rules points out by 16-bit codes, which are too coarse if they must span all the groups.
-So each group gets its own scan.
+So the points are split at wide empty intervals, and each group gets its own scan.
 """
 
 import numpy as np
 
-from cure.space.searches import can_scan, choose_search, query_nearest
-from cure.support.types import Floats, Labels
+from cure.space.gaps import distance_of
+from cure.space.searches import NeighborLists, allocate_lists, can_scan, choose_search, query
+from cure.support.types import Floats
 
-_WIDE = 10  # An empty interval of this many usual distances starts to make the codes too coarse.
-_MOST_CUTS = 63
+_WIDE = 20  # An empty interval of this many usual distances starts to make the codes too coarse.
+_SMALLEST_SIDE = 64  # More than a list holds.
+_N_SAMPLED = 64
+
+
+def find_split(points: Floats, p: float, distance: float) -> tuple[int, float] | None:
+    """Return a column, and a value in an empty interval of it that is far wider than `distance`.
+
+    Each side has at least a tenth of the points, so that splitting again and again soon ends.
+    """
+    fewest = max(_SMALLEST_SIDE, len(points) // 10)
+    if not can_scan(points, p) or len(points) < 3 * fewest:
+        return None
+    column = int(np.ptp(points[:: len(points) // _N_SAMPLED], axis=0).argmax())
+    values = np.sort(points[:, column])[fewest:-fewest]
+    widest = np.diff(values).argmax()
+    low, high = values[widest : widest + 2].tolist()
+    is_wide = high - low > _WIDE * (distance + 2.0**-510)  # A smaller distance's gap underflows.
+    return (column, low + (high - low) / 3) if is_wide else None  # The middle might round up.
 
 
 class SplitSearch:
-    """`distance` is the usual one from a query to its nearest point."""
+    """`distance` is the usual one from a query to the farthest point that it wants."""
 
     def __init__(self, points: Floats, p: float, distance: float) -> None:
-        self._p, self._whole = p, choose_search(points, p)
-        self._column = np.ptp(points, axis=0).argmax()
-        values = np.sort(points[:, self._column])
-        steps = np.diff(values)
-        widest = np.argsort(-steps, kind="stable")[:_MOST_CUTS]
-        wide = np.sort(widest[steps[widest] > _WIDE * distance])
-        self._cuts = values[wide] + steps[wide] / 3  # Half a step might round up to a whole.
-        self.is_split = len(wide) > 0 and can_scan(points, p)
-        groups = np.searchsorted(self._cuts, points[:, self._column])
-        members = [np.flatnonzero(groups == group) for group in np.unique(groups) if self.is_split]
-        self._groups = [(each, choose_search(points[each], p)) for each in members]
+        self._whole, self.split = choose_search(points, p), find_split(points, p, distance)
+        if self.split:
+            is_low = points[:, self.split[0]] <= self.split[1]
+            self._sides = [
+                (members, SplitSearch(points[members], p, distance))
+                for members in (np.flatnonzero(is_low), np.flatnonzero(~is_low))
+            ]
 
-    def find_nearest(self, queries: Floats) -> tuple[Labels, Floats]:
-        """Return each query's nearest point and its distance."""
-        if not self.is_split:
-            return query_nearest(self._whole, self._p, queries)
-        nearest, distances = np.empty(len(queries), np.int32), np.empty(len(queries))
-        values = queries[:, self._column]
-        groups = np.searchsorted(self._cuts, values)
-        for group in np.unique(groups):
-            (members, search), is_in = self._groups[group], groups == group
-            found, distances[is_in] = query_nearest(search, self._p, queries[is_in])
-            nearest[is_in] = members[found]
-        # A point of another group is farther than the nearest cut.
-        is_open = distances >= abs(values[:, None] - self._cuts).min(axis=1)
+    def query(self, queries: Floats, k: int = 1) -> NeighborLists:
+        if not self.split:
+            return query(self._whole, queries, k)
+        neighbors, gaps = found = allocate_lists(len(queries), k)
+        offsets = queries[:, self.split[0]] - self.split[1]
+        for (members, side), is_in in zip(self._sides, (offsets <= 0, offsets > 0), strict=True):
+            if is_in.any():
+                positions, gaps[is_in] = side.query(queries[is_in], k)
+                neighbors[is_in] = members[positions]
+        is_open = distance_of(gaps[:, -1], 2) >= abs(offsets)  # The other side may be as near.
         if is_open.any():
-            found, distances[is_open] = query_nearest(self._whole, self._p, queries[is_open])
-            nearest[is_open] = found
-        return nearest, distances
+            neighbors[is_open], gaps[is_open] = query(self._whole, queries[is_open], k)
+        return found

@@ -20,7 +20,7 @@ def searches_of(points, p):
     yield from on_every_path(_core.KdTree, points, p)
     if p == 2:
         yield from on_every_path(_core.Scan, points)
-        yield from on_every_path(_core.Scan, points, _core.KdTree(points, p).order(), True)
+        yield from on_every_path(_core.Scan, points, _core.KdTree(points, p).order())
 
 
 def queries_around(points, rng):

@@ -208,18 +208,15 @@ cure_status fuzz_searching(run *current) {
     cure_status status = cure_index_build(&task.index, space, current->path, task.points,
                                           task.n_points, &current->watch);
     if (status == CURE_OK) check_order(&task);
-    const int32_t *order = NULL;
+    const int32_t *order = count_up(task.n_points);
     if (status == CURE_OK && space.p == 2) {
         if (draw(&current->input, 0, 1)) order = cure_index_order(task.index);
         status = cure_scan_build(&task.scan, current->path, task.points, order, task.n_points,
                                  space.n_features, &current->watch);
     }
-    if (status == CURE_OK && task.scan && draw(&current->input, 0, 1)) {
-        status = cure_scan_enclose(task.scan, &current->watch);
-    }
     if (status == CURE_OK) status = check_queries(current, &task, queries, n_queries);
     if (status == CURE_OK && task.scan && task.n_points > 1) {
-        status = check_listing(current, &task, order ? order : count_up(task.n_points));
+        status = check_listing(current, &task, order);
     }
     if (status == CURE_OK) status = check_chains(current, &task, queries);
     if (status == CURE_OK) status = check_labels(current, &task);

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from cure.space.searches import choose_search, query_nearest
+from cure.space.searches import choose_search, query
 from cure.space.split_search import SplitSearch
 
 
@@ -14,6 +14,6 @@ def test_the_groups_give_the_results_of_one_search(rng, n_groups):
     queries[:, 2] = rng.integers(-100, 100 * n_groups + 100, size=len(queries))
     queries = np.vstack([queries, points + 0.5])
     search = SplitSearch(points, 2, distance=1)
-    assert search.is_split == (n_groups > 1)
-    expected = query_nearest(choose_search(points, 2), 2, queries)
-    assert_array_equal(search.find_nearest(queries), expected)
+    assert bool(search.split) == (n_groups > 1)
+    for k in (1, 33):
+        assert_array_equal(search.query(queries, k), query(choose_search(points, 2), queries, k))

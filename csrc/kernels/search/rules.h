@@ -28,6 +28,12 @@ CURE_INLINE void cure_list_clear(cure_list list) {
     }
 }
 
+CURE_INLINE bool cure_list_has(cure_list list, int32_t point) {
+    int32_t n_matches = 0; /* Counting needs no branch, so the loop uses vectors. */
+    for (size_t rank = 0; rank < list.length; rank++) n_matches += list.neighbors[rank] == point;
+    return n_matches;
+}
+
 CURE_INLINE bool cure_list_yields(cure_list list, size_t rank, int32_t point, double gap) {
     return gap <= list.gaps[rank] && (gap < list.gaps[rank] || point < list.neighbors[rank]);
 }
