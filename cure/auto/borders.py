@@ -13,7 +13,6 @@ import numpy as np
 from cure import _core
 from cure.auto import constants
 from cure.auto.graph import PointGraph
-from cure.auto.splits import Splits
 from cure.space.neighbors import find_nearest
 from cure.support.types import Floats, Labels, Mask
 from cure.tree.labels import cluster_sizes, set_aside
@@ -31,10 +30,13 @@ class Borders(NamedTuple):
 
 
 def settle_borders(
-    splits: Splits, graph: PointGraph, n_clusters: int, is_outlier: Mask, min_size: float
+    graph: PointGraph, labels: Labels, positions: Labels, is_outlier: Mask, min_size: float
 ) -> Borders:
-    """No cluster falls below `min_size`. Outliers take no part in the means."""
-    labels = smooth_borders(graph, splits.cut(n_clusters), min_size)
+    """No cluster falls below `min_size`. Outliers take no part in the means.
+
+    `positions` are those in the tree's row of leaves.
+    """
+    labels = smooth_borders(graph, labels, min_size)
     tolerance = constants.TOLERATED_CUT_IN_MANY
     if graph.has_few_dimensions:
         tolerance = constants.TOLERATED_CUT
@@ -52,7 +54,7 @@ def settle_borders(
     best = try_means(labels, _MOST_ROUNDS)
     if best.cut < own_cut and not graph.has_few_dimensions:
         # Noise has misled the graph, so its cut may be a poor start too. Equal runs are another.
-        equal_runs = splits.positions.astype(np.int64) * n_clusters // len(labels)
+        equal_runs = positions * np.int64(labels.max() + 1) // (positions.max() + 1)
         other = try_means(equal_runs.astype(np.int32), _MOST_ROUNDS)
         if other.scatter < best.scatter and other.cut <= tolerance * own_cut:
             best = other

@@ -11,7 +11,7 @@ from cure.auto.borders import find_strays, settle_borders
 from cure.auto.choosing_k import suggest_n_clusters
 from cure.auto.dendrogram import draw_tree
 from cure.auto.graph import PointGraph
-from cure.auto.levels import link_afresh, link_levels, order_by_place
+from cure.auto.levels import Groups, link_afresh, link_levels, order_by_place
 from cure.auto.splits import Splits
 from cure.settings import PAPER_SHRINK, Settings
 from cure.space.gaps import distance_of
@@ -19,11 +19,12 @@ from cure.space.neighbors import find_nearest
 from cure.space.partitioned import list_near_neighbors
 from cure.space.points import Points
 from cure.support.execution import Execution
-from cure.support.types import Labels, Mask
+from cure.support.types import Floats, Labels, Mask
 from cure.tree.clustering import Clustering, Levels, TooFewClustersError
 from cure.tree.labels import cluster_sizes
 
 _CLEAR_CUT = 0.001  # As a fraction of the cut of random labels.
+_GROUPS_PER_CLUSTER = 10
 
 
 def cluster_by_levels(
@@ -42,7 +43,7 @@ def cluster_by_levels(
         longest = distance_of(max_gap, points.transform.p)
         graph = PointGraph(points if leaves is None else points.take(leaves), longest, execution)
         add_progress(1)
-        splits, suggestions = _grow_tree(graph, settings, min_size)
+        splits, suggestions, groups = _grow_tree(graph, settings, min_size)
         add_progress(1)
 
         # Cut the tree, with outlier phase 2.
@@ -50,7 +51,11 @@ def cluster_by_levels(
         if min_size and n_clusters > len(splits.splits) + 1:
             raise TooFewClustersError
         is_outlier = splits.find_outliers(n_clusters)
-        labels, means, cut, _ = settle_borders(splits, graph, n_clusters, is_outlier, least_size)
+        start = splits.cut(n_clusters), splits.positions, is_outlier
+        if groups and not min_size and n_clusters * _GROUPS_PER_CLUSTER <= len(groups.members):
+            labels, means, cut = _settle_groups(groups, *start)
+        else:
+            labels, means, cut, _ = settle_borders(graph, *start, least_size)
         is_outlier |= find_strays(graph, labels)
         can_spare = np.bincount(labels, graph.points.weights * ~is_outlier) >= least_size
         is_outlier &= can_spare[labels]
@@ -87,23 +92,32 @@ def _choose_leaves(points: Points, settings: Settings, execution: Execution) -> 
 
 def _grow_tree(
     graph: PointGraph, settings: Settings, min_size: float | None
-) -> tuple[Splits, tuple[int, ...]]:
-    """Return the tree, which does not depend on k, and the values of k that it suggests."""
-    links = link_levels(graph, settings)
+) -> tuple[Splits, tuple[int, ...], Groups | None]:
+    """Return the tree, which does not depend on k, its best values of k, and any tight groups."""
+    links, groups = link_levels(graph, settings), None
     splits = Splits(graph, links, min_size)
     suggestions = suggest_n_clusters(splits, graph)
     if suggestions[0] > constants.MANY_GROUPS and not graph.has_few_dimensions:
         undone = splits.order[: suggestions[0] - 1]
-        links, groups, group_links = link_afresh(graph, links, undone, settings)
+        links, groups = link_afresh(graph, links, undone, settings)
         splits = Splits(graph, links, min_size)
         suggestions = suggest_n_clusters(splits, graph)
         if suggestions[0] > constants.MOST_GROUPS:
-            coarser = suggest_n_clusters(Splits(groups, group_links, None), groups)[0]
+            coarser = suggest_n_clusters(Splits(groups.graph, groups.links, None), groups.graph)[0]
             if coarser > 1:
                 suggestions = tuple(dict.fromkeys([coarser, *suggestions[:3]]))
     if not min_size:
         splits.order_far_branches(suggestions[0], graph.step)
-    return splits, suggestions
+    return splits, suggestions, groups
+
+
+def _settle_groups(
+    groups: Groups, labels: Labels, positions: Labels, is_outlier: Mask
+) -> tuple[Labels, Floats | None, float]:
+    """Hardly any of the points' edges lead out of a group, so borders move by whole groups."""
+    start = labels[groups.members], positions[groups.members], is_outlier[groups.members]
+    settled = settle_borders(groups.graph, *start, 1)
+    return settled.labels[groups.of_point], settled.means, settled.cut
 
 
 def _find_slow_mergers(points: Points, settings: Settings, execution: Execution) -> Mask:

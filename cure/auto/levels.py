@@ -79,13 +79,16 @@ def link_levels(first: PointGraph, settings: Settings) -> Links:
         graph = _build(level.edges, nodes, mean_degree, graph, parents, execution)
 
 
-class Regrouped(NamedTuple):
-    links: Links  # Of all points.
-    graph: PointGraph  # Of the groups' means,
-    group_links: Links  # and their own links.
+class Groups(NamedTuple):
+    of_point: Labels
+    members: Labels  # One point of each group.
+    graph: PointGraph  # Of their means,
+    links: Links  # and the links between those.
 
 
-def link_afresh(first: PointGraph, links: Links, undone: Indices, settings: Settings) -> Regrouped:
+def link_afresh(
+    first: PointGraph, links: Links, undone: Indices, settings: Settings
+) -> tuple[Links, Groups]:
     """Undo the merges between some groups, and link those again as if each were one point.
 
     Among thousands of tight groups, such as near-copies, inner edges make up nearly all volume.
@@ -108,7 +111,7 @@ def link_afresh(first: PointGraph, links: Links, undone: Indices, settings: Sett
         np.concatenate([links.strengths[is_kept], scale * fresh.strengths]),
         np.concatenate([links.conductances[is_kept], scale * fresh.conductances]),
     )
-    return Regrouped(whole, graph, fresh)
+    return whole, Groups(groups, members, graph, fresh)
 
 
 def _has_few_columns(points: Points) -> bool:
