@@ -34,19 +34,14 @@ class Outline:
         self.sizes[self.children.ravel()] = sizes[sides]
         self.heights = np.append(np.zeros(self.n_tips), tree[self.merges, 2])
         self.rows = nodes  # For each node, a row from its largest part.
+        tips_below = [[tip] for tip in range(self.n_tips)]  # Each node's, from left to right.
+        for left, right in self.children:
+            tips_below.append(tips_below[left] + tips_below[right])
         self.x = np.zeros(len(nodes))
-        self.x[self._order_tips()] = range(self.n_tips)
+        self.x[tips_below[-1]] = range(self.n_tips)
         for node, pair in enumerate(self.children, self.n_tips):
             self.rows[node] = self.rows[pair[self.sizes[pair].argmax()]]
             self.x[node] = self.x[pair].mean()
-
-    def _order_tips(self) -> list[int]:
-        """Start from the root, and replace each merge by its children."""
-        order = [len(self.x) - 1]
-        for node in reversed(range(self.n_tips, len(self.x))):
-            position = order.index(node)
-            order[position : position + 1] = self.children[node - self.n_tips]
-        return order
 
 
 def _follow(pointers: Indices, nodes: Indices) -> Indices:
