@@ -91,28 +91,24 @@ def _label_files(arguments: Namespace) -> None:
     inputs = table.find_paths()
     (outputs if fits else inputs).append(arguments.model)
     check_outputs([path for path in outputs if path is not None], inputs)
-    if arguments.confidence and arguments.output.lower().endswith(".npy"):
-        raise ValueError("A .npy file has labels alone. With --confidence, write .csv or .parquet.")
-    has_more_columns = bool(arguments.keep or arguments.confidence)
-    write_labels = choose_label_writer(arguments.output, has_more_columns)
+    flag = "--keep" if arguments.keep else "--confidence" * arguments.confidence
+    write_labels = choose_label_writer(arguments.output, flag)
     write_picture = arguments.plot and choose_picture_writer(arguments.plot)
 
     if fits:
-        source = FileSource(table, skips_missing=settings.missing == "skip")
+        source = FileSource(table, None, skips_missing=settings.missing == "skip", weights=None)
     else:
         model = load_model(arguments.model)
         source = cast(FileSource, pipeline.open_for(model, table))
     keep = arguments.keep
     kept = source.keep(None if keep == ["all"] else keep) if keep else []
-    names = name_outputs(["confidence"] * arguments.confidence + kept)
-    if arguments.confidence:  # It was named first to keep its name, and goes beside the label.
-        names.insert(len(kept), names.pop(0))
+    names = name_outputs(kept, ["confidence", "label"] if arguments.confidence else ["label"])
     if fits:
         model = pipeline.fit(source, settings, execution)
 
     labeling = Labeling(model, adds_confidence=arguments.confidence)
     with ExitStack() as drafts:  # No earlier file is replaced until all the new ones are saved.
-        with closing(labeling.stream(source, execution)) as blocks:
+        with closing(source.stream(labeling.label, execution)) as blocks:
             if prints:
                 n_escaped = _print(partial(write_labels, names, blocks))
             else:
@@ -130,7 +126,7 @@ def _label_files(arguments: Namespace) -> None:
 
     # Advice names flags that only a fit takes.
     advice = [*note_choice_of_k(model), *note_dominant_column(model, source)] if fits else []
-    notes = [*advice, *note_changes(source.n_empty_rows, n_escaped)]
+    notes = [*advice, *note_changes(source, n_escaped)]
     stability = measure_stability(model, source, execution) if arguments.stability else None
     means = find_means(labeling.chosen, labeling.counts, model.transform.metric)
     description = Description(model, source, labeling.counts, means, stability)

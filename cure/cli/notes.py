@@ -5,31 +5,26 @@ from collections.abc import Iterator
 import numpy as np
 
 from cure.explain.description import name_columns, shorten
+from cure.io.columns import list_some
 from cure.io.files import FileSource
 from cure.model.fitted import Model
 from cure.space.metrics import Haversine
 
-_LISTED_COLUMNS = 20
 _NEARLY_ALL = 0.9  # Of the variance.
 
 
 def list_columns(source: FileSource) -> str:
     file = source.files[0]
-
-    def join(columns: list[int]) -> str:
-        more = len(columns) - _LISTED_COLUMNS
-        listed = ", ".join(map(file.describe, columns[:_LISTED_COLUMNS]))
-        return f"{listed} and {more:,} more" if more > 0 else listed
-
     weights = [] if file.weights is None else [file.weights]
     others = {"weights": weights, "left out": sorted(file.left_out + file.excluded)}
-    notes = "; ".join(f"{role}: {join(columns)}" for role, columns in others.items() if columns)
-    return f"Columns: {join(file.chosen)}" + (notes and f" ({notes})")
+    notes = [f"{role}: {list_some(map(file.describe, own))}" for role, own in others.items() if own]
+    features = list_some(map(file.describe, file.chosen))
+    return f"Columns: {features} ({'; '.join(notes)})" if notes else f"Columns: {features}"
 
 
-def note_changes(n_empty_rows: int, n_escaped_cells: int) -> Iterator[str]:
+def note_changes(source: FileSource, n_escaped_cells: int) -> Iterator[str]:
     """Say how the output differs from the input."""
-    if n_empty_rows:
+    if n_empty_rows := sum(sum(file.empty_rows) for file in source.files):
         yield f"Empty rows, which got no label: {n_empty_rows:,}."
     if n_escaped_cells:
         yield (

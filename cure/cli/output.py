@@ -47,26 +47,27 @@ def _identify(file: str | int) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else file
 
 
-def name_outputs(kept: list[str]) -> list[str]:
-    """Return the kept columns' names and then "label". Repeats are numbered, as by pandas."""
-    names = {"label": None}
+def name_outputs(kept: list[str], own: list[str]) -> list[str]:
+    """Return the kept columns' names and then our own. Repeats are numbered, as by pandas."""
+    names = dict.fromkeys(own)
     for name in kept:
         numbered = (f"{name}.{number}" if number else name for number in count())
         names[next(each for each in numbered if each not in names)] = None
-    return [*list(names)[1:], "label"]
+    return [*list(names)[len(own) :], *own]
 
 
-def choose_label_writer(path: str, keeps: bool = False) -> LabelWriter:
+def choose_label_writer(path: str, flag: str = "") -> LabelWriter:
+    """`flag` is the one that asks for columns beside the label, if one does."""
     suffix = ".csv" if path == "-" else Path(path).suffix.lower()
     if suffix not in (".csv", ".tsv", ".txt", ".npy", *PARQUET_SUFFIXES):
         raise ValueError(f"Cannot tell the format of {path}: end it in .csv, .parquet or .npy.")
     if suffix == ".npy":
-        if keeps:
-            raise ValueError(f"{path} can hold labels alone. With --keep, write .csv or .parquet.")
+        if flag:
+            raise ValueError(f"{path} can hold labels alone. With {flag}, write .csv or .parquet.")
         return _write_npy
-    if not keeps and suffix not in PARQUET_SUFFIXES:
+    if not flag and suffix not in PARQUET_SUFFIXES:
         return _write_labels_as_text
-    with needs_extra("files", "Keeping columns" if keeps else f"Writing {path}"):
+    with needs_extra("files", flag or f"Writing {path}"):
         import pyarrow.parquet  # noqa: F401 - fails now, not after the fit
 
         from cure.cli.tables import write_parquet, write_text

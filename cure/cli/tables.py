@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from cure.io.arrow import Content, find_content, find_extension, from_numpy, unwrap
+from cure.io.arrow import find_extension, from_numpy, unwrap
 from cure.support.types import Labels
 
 _Blocks = Iterable[tuple[Labels, pa.RecordBatch | None]]
@@ -36,10 +36,9 @@ def write_parquet(names: list[str], blocks: _Blocks, file: BinaryIO) -> int:
 
 
 def _open_parquet(file: BinaryIO, fields: list[pa.Field]) -> pq.ParquetWriter:
-    # Kept numbers are often identifiers, for which a dictionary is slow and saves nothing.
-    repeating = [field.name for field in fields[:-1] if find_content(field) is not Content.NUMBERS]
+    """Kept columns are often identifiers, so a column's dictionary is given up early."""
     schema = pa.schema([*map(_make_room, fields[:-1]), fields[-1]])
-    return pq.ParquetWriter(file, schema, use_dictionary=[*repeating, fields[-1].name])
+    return pq.ParquetWriter(file, schema, dictionary_pagesize_limit=1 << 16)
 
 
 def _make_room(field: pa.Field) -> pa.Field:

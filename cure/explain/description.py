@@ -109,7 +109,8 @@ class Description(dict[str, NDArray[Any]]):
 
 
 def name_columns(model: Model, source: Source) -> Sequence[str]:
-    return model.feature_names or [f"column {number}" for number in source.column_numbers]
+    positions = source.positions or range(source.n_features)
+    return model.feature_names or [f"column {position}" for position in positions]
 
 
 def printable(text: str) -> str:

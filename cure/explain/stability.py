@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cure import pipeline
-from cure.io.arrays import ArraySource
+from cure.io.opening import open_source
 from cure.model.fitted import Model, fitted_model
 from cure.sample.source import Source
 from cure.settings import Parameters, check_parameters
@@ -41,13 +41,13 @@ def stability(model: Any, X: Any, sample_weight: Any = None) -> Floats:
 
 
 def measure_stability(model: Model, source: Source, execution: Execution) -> Floats:
-    settings = check_parameters(Parameters(**model.parameters))
+    parameters = Parameters(**model.parameters)
+    settings = check_parameters(parameters)
     sample = source.sample(2 * len(model.sample_indices), settings.seed, execution)
     labels = model.predictor.label(Rows(sample.rows, offsets=sample.indices), execution)
     if len(labels) < (fewest := settings.n_clusters or 1):
         raise ValueError(f"X has {len(labels)} usable rows, and a refit needs {fewest}.")
-    rows = ArraySource(sample.rows, weights=sample.weights)
-    parameters = Parameters(**model.parameters)
+    rows = open_source(sample.rows, sample_weight=sample.weights)
     parameters.sample_size = max(fewest, math.ceil(len(labels) / 2))
     parameters.n_partitions = min(settings.n_partitions, parameters.sample_size)
     if settings.min_cluster_size:  # As a share of the data, it holds for a sample too.

@@ -3,7 +3,7 @@
 The means are those of the rows that `thin` chooses, so they do not depend on where blocks end.
 """
 
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 
@@ -51,16 +51,15 @@ def tally(predictor: Predictor, source: Source, execution: Execution) -> tuple[I
     if isinstance(source, FileSource):
         for file in source.files:
             file.weights = None  # Or a scan would leave out the rows of weight 0.
-    counts = reduce(np.add, source.scan(partial(_count, predictor), execution, "counting"))
-    parts = source.scan(partial(_choose, predictor, counts), execution, "averaging")
-    return counts, find_means(list(parts), counts, source.metric)
 
+    def count(block: Rows) -> Indices:
+        counts = count_labels(predictor.label(block), predictor.n_clusters)
+        counts[0] += block.n_dropped
+        return counts
 
-def _count(predictor: Predictor, block: Rows) -> Indices:
-    counts = count_labels(predictor.label(block), predictor.n_clusters)
-    counts[0] += block.n_dropped
-    return counts
+    def choose(block: Rows) -> Chosen:
+        return choose_rows(block, predictor.label(block), counts)
 
-
-def _choose(predictor: Predictor, counts: Indices, block: Rows) -> Chosen:
-    return choose_rows(block, predictor.label(block), counts)
+    counts = reduce(np.add, source.scan(count, execution, "counting"))
+    chosen = list(source.scan(choose, execution, "averaging"))
+    return counts, find_means(chosen, counts, source.metric)

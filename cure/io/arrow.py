@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cure.io.columns import ragged
+from cure.io.matrices import ragged
 from cure.sample.blocks import split_indices
 from cure.space.rows import AnyFloats, Which
 

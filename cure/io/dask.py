@@ -7,20 +7,18 @@ one frozen list of chunks, and `apply` assumes nothing about where a partition s
 import math
 import operator
 from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
+from dataclasses import replace
 from functools import cached_property, partial
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cure.io.arrays import is_dask, name_columns, open_rows, read_weights, split_into_blocks
 from cure.io.columns import find_features
-from cure.io.frames import Frame
-from cure.io.matrices import check_has_features, check_matrix, check_not_empty
+from cure.io.frames import Frame, is_dask, name_columns, open_rows
+from cure.io.matrices import check_has_features, check_matrix, check_not_empty, read_weights
 from cure.sample.blocks import Sample, split_indices
-from cure.sample.priority import Candidates, choose_sample
 from cure.sample.reservoir import sample_indices
 from cure.sample.source import Source
 from cure.space.metrics import BadRowError
@@ -39,6 +37,8 @@ _MOST_CHUNKS_AT_ONCE = 256  # Their results wait in memory.
 
 
 class DaskSource(Source):
+    is_remote = True
+
     def __init__(self, data: Any, columns: Names | None, skips_missing: bool, weights: Any) -> None:
         self._open: Callable[[Any, int], Rows] = open_rows
         if isinstance(data, Array):
@@ -53,35 +53,34 @@ class DaskSource(Source):
                 data = data[[data.columns[i] for i in find_features(columns, names)]]
             example = open_rows(_find_example(data), columns=columns)
             self.n_features, self.feature_names = example.n_features, example.feature_names
-            self._open = partial(open_rows, widths=cast(Frame, example.data).widths)
+            self._open = partial(open_rows, like=cast(Frame, example.data))
         else:
             raise TypeError(f"Expected a Dask array or DataFrame, got a {type(data).__name__}.")
         self._data, self._weights = data, weights
         self.skips_missing, self.is_weighted = skips_missing, weights is not None
 
     def scan(
-        self, task: Callable[[Rows], Result], execution: Execution = SERIAL, step: str = ""
+        self, task: Callable[[Rows], Result], execution: Execution = SERIAL, step: str = "reading"
     ) -> Generator[Result, None, None]:
-        """A caller that names no `step` may stop early, so its batches of chunks start small."""
         open_chunk, select_usable = self._open, self._select_usable  # `self` must not travel.
 
         def run(chunk: Any, start: int, weights: NDArray[Any] | None) -> list[Result] | ValueError:
             """Return an error, so that the first in row order wins and not the first in time."""
             try:
-                blocks = split_into_blocks(open_chunk(chunk, start), weights)
-                return [task(select_usable(block)) for block in blocks]
+                rows = open_chunk(chunk, start)
+                if weights is not None:
+                    rows = replace(rows, weights=read_weights(weights, len(rows)))
+                return [task(select_usable(rows.cut(piece))) for piece in rows.pieces()]
             except ValueError as error:
                 return error
 
         scan = partial(delayed(operator.call), _ship(run))
         scans = list(map(scan, self._chunks, self._starts, self._chunks_of_weights))
-        batch_size = _MOST_CHUNKS_AT_ONCE if step else 1
-        while scans:
-            for outcome in _compute(scans[:batch_size]):
+        for start in range(0, len(scans), _MOST_CHUNKS_AT_ONCE):
+            for outcome in _compute(scans[start : start + _MOST_CHUNKS_AT_ONCE]):
                 if isinstance(outcome, ValueError):
                     raise outcome
                 yield from outcome
-            scans, batch_size = scans[batch_size:], min(2 * batch_size, _MOST_CHUNKS_AT_ONCE)
 
     def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
         shipped = _ship(task)
@@ -103,13 +102,8 @@ class DaskSource(Source):
         reads = [read(self._chunks[i], starts[i], own) for i, own in split_indices(indices, starts)]
         return np.concatenate([np.empty((0, self.n_features)), *_compute(reads)])
 
-    def _sample_by_scanning(self, size: int, seed: int, execution: Execution) -> Sample:
-        """Choose the indices first, so that no other rows have to travel."""
-        if self.is_weighted:
-            nominate = partial(Candidates.of_block, size, seed)
-            with closing(self.scan(nominate, execution, "sampling")) as candidates:
-                sample = choose_sample(candidates, size)
-            return sample._replace(rows=self._take(sample.indices, execution))
+    def _sample_complete_rows(self, size: int, seed: int, execution: Execution) -> Sample:
+        """Count each block's rows first, so that only the sampled ones have to travel."""
         counts = dict(self.scan(lambda block: (block.first_row, len(block)), execution, "counting"))
         first_rows, ranks = list(counts), [0, *accumulate(counts.values())]
         shares = split_indices(sample_indices(total := ranks[-1], size, seed), ranks)
@@ -128,10 +122,9 @@ class DaskSource(Source):
         if weights is None:
             return [None] * len(self._chunks)
         if not is_dask(weights):
-            array = read_weights(weights, starts[-1])
-            return [_ship(array[start:end]) for start, end in pairwise(starts)]
+            weights = read_weights(weights, starts[-1])
         array = asarray(weights).copy().compute_chunk_sizes()  # type: ignore[no-untyped-call]
-        read_weights(np.broadcast_to(np.zeros((), array.dtype), array.shape), starts[-1])
+        read_weights(np.broadcast_to(0, array.shape), starts[-1])  # Checks the shape alone.
         return _to_chunks(array.rechunk((tuple(np.diff(starts).tolist()),), method="tasks"))
 
     @cached_property

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cure.io.arrays import read_weights
 from cure.io.identifiers import suspect_identifier
-from cure.io.matrices import to_floats
+from cure.io.matrices import read_weights
 from cure.io.read_ahead import read_blocks, run_ahead
 from cure.io.table import Table
 from cure.io.table_file import naming
@@ -23,34 +22,21 @@ from cure.support.types import Floats, Indices, Names
 
 
 class FileSource(Source):
-    def __init__(
-        self,
-        table: Table,
-        columns: Names | None = None,
-        skips_missing: bool = False,
-        weights: Any = None,
-    ) -> None:
-        if weights is not None and table.weights is not None:
+    def __init__(self, data: Any, columns: Names | None, skips_missing: bool, weights: Any) -> None:
+        self._table = data if isinstance(data, Table) else Table(data)
+        if weights is not None and self._table.weights is not None:
             raise ValueError("Give either sample_weight or the table's weights, not both.")
-        self._table, self.files = table, table.open(columns)
+        self.files = self._table.open(columns)
         for file in self.files:
             file.skips_missing = skips_missing
-        self.n_features, self.feature_names = self.files[0].n_features, self.files[0].feature_names
+        first = self.files[0]
+        self.n_features, self.feature_names = first.n_features, first.feature_names
+        self.positions = [] if any(first.widths) else first.chosen
         self._counts = [file.n_rows for file in self.files if file.n_rows is not None]
         self._n_rows = self.count_seekable_rows()  # Or else known after the first pass.
         self._weights = None if weights is None else read_weights(weights, self._n_rows)
         self.skips_missing = skips_missing
-        self.is_weighted = weights is not None or self.files[0].weights is not None
-
-    @property
-    def column_numbers(self) -> Sequence[int]:
-        file = self.files[0]
-        return super().column_numbers if any(file.widths) else file.chosen
-
-    @property
-    def n_empty_rows(self) -> int:
-        """How many rows with no value the last pass left out."""
-        return sum(sum(file.empty_rows) for file in self.files)
+        self.is_weighted = weights is not None or first.weights is not None
 
     def keep(self, columns: Sequence[str] | None) -> list[str]:
         """Have `stream` pass these columns along, or all of the first file's. Return the names."""
@@ -65,22 +51,18 @@ class FileSource(Source):
         return names
 
     def stream(
-        self, task: RowTask, execution: Execution
-    ) -> Generator[tuple[NDArray[Any], Any], None, None]:
-        """Yield each block's results and kept columns. Close it to end the threads early."""
+        self, task: Callable[[Rows, Execution], Result], execution: Execution
+    ) -> Generator[Result, None, None]:
+        """Yield the task's result for each block. Close it to end the threads early."""
         quiet = replace(execution, verbose=False)
-
-        def run(block: Rows) -> tuple[NDArray[Any], Any]:
-            return task(block, quiet), block.kept
-
-        return self._read(run, execution, "labelling", is_labelling=True)
+        return self._read(lambda rows: task(rows, quiet), execution, "labelling", is_labelling=True)
 
     def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> NDArray[Any]:
         with closing(self.stream(task, execution)) as blocks:
             if self._n_rows is None:
-                return np.concatenate([block for block, _ in blocks])
+                return np.concatenate(list(blocks))
             results, start = np.empty((self._n_rows, *blank.shape[1:]), blank.dtype), 0
-            for block, _ in blocks:
+            for block in blocks:
                 results[start : start + len(block)] = block
                 start += len(block)
             return results
@@ -93,7 +75,7 @@ class FileSource(Source):
                 weights = self._weights[block.first_row :][: len(block)]
                 if len(weights) < len(block):
                     raise ValueError(f"There are more rows than the {len(self._weights)} weights.")
-                block = replace(block, weights=to_floats(weights))
+                block = replace(block, weights=weights)
             return task(self._select_usable(block))
 
         yield from self._read(run, execution, step, is_labelling=False)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cure.io.columns import ragged
 from cure.space.metrics import BadRowError
 from cure.space.rows import AnyFloats
 
@@ -82,6 +81,17 @@ def to_floats(values: NDArray[Any]) -> AnyFloats:
         raise ValueError("Found a number that is too large for float64.") from error
 
 
+def read_weights(weights: Any, n_rows: int | None) -> NDArray[Any]:
+    """Return one number for each row. Their values are checked as they are used."""
+    array = weights if np.ma.isMaskedArray(weights) else np.asarray(weights)
+    if array.ndim != 1 or n_rows not in (None, len(array)):
+        expected = "n_samples" if n_rows is None else n_rows
+        raise ValueError(f"sample_weight must have the shape ({expected},), not {array.shape}.")
+    if array.dtype.kind not in "biufO":
+        raise TypeError(f"sample_weight must hold real numbers, not {array.dtype}.")
+    return to_floats(array) if array.dtype == object or np.ma.isMaskedArray(array) else array
+
+
 def join_columns(columns: Sequence[AnyFloats]) -> AnyFloats:
     """Put columns of numbers or of vectors side by side. One of vectors alone is not copied."""
     is_whole = len(columns) == 1 and columns[0].ndim == 2
@@ -98,8 +108,10 @@ def measure_objects(cells: Iterable[object]) -> int:
     return 0
 
 
-def stack_vectors(cells: NDArray[np.object_], width: int) -> AnyFloats:
-    """Turn a column of objects into rows. A null becomes a row of NaN."""
+def read_objects(cells: NDArray[Any], width: int) -> AnyFloats:
+    """Convert numbers, or turn a column of vectors into rows. A null becomes NaN."""
+    if not width:
+        return to_floats(cells)
     vectors, missing = cells.tolist(), np.full(width, np.nan, np.float32)
     for row, cell in enumerate(vectors):
         if not isinstance(cell, _VECTORS):
@@ -111,6 +123,10 @@ def stack_vectors(cells: NDArray[np.object_], width: int) -> AnyFloats:
     matrix = as_array(vectors or missing[None][:0])
     check_matrix(matrix, "column of vectors")
     return to_floats(matrix)
+
+
+def ragged(row: int, length: int, width: int) -> BadRowError:
+    return BadRowError(row, f"has a vector of length {length}, but the first has length {width}")
 
 
 def _is_null(cell: object) -> bool:

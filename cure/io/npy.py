@@ -10,9 +10,8 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from cure.io.columns import explain_value
 from cure.io.matrices import check_matrix, to_floats
-from cure.io.table_file import Job, TableFile, count_block_rows
+from cure.io.table_file import Job, TableFile, count_block_rows, explain_value
 from cure.space.rows import AnyFloats, Rows
 from cure.support.types import Indices
 

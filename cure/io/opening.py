@@ -3,8 +3,9 @@
 import os
 from typing import Any
 
-from cure.io.arrays import ArraySource, is_dask
+from cure.io.arrays import ArraySource
 from cure.io.files import FileSource
+from cure.io.frames import is_dask
 from cure.io.table import Table
 from cure.sample.source import Source
 from cure.support.types import Names
@@ -16,7 +17,7 @@ def open_source(
     """Open `data`. If it names its columns, and `columns` are given, take those in that order."""
     options = columns, missing == "skip", sample_weight
     if isinstance(data, str | os.PathLike | Table):
-        return FileSource(data if isinstance(data, Table) else Table(data), *options)
+        return FileSource(data, *options)
     if is_dask(data):
         from cure.io.dask import DaskSource
 

@@ -1,6 +1,6 @@
 """Parquet files, a batch of rows at a time however large their row groups are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import accumulate
 
@@ -12,10 +12,10 @@ from cure import _core
 from cure.io import arrow
 from cure.io.arrow import Content
 from cure.io.cells import FIGURE, Notation, find_matches, holds_keys, is_figure, parse_numbers, trim
-from cure.io.columns import check_vectors_alone, explain_value, find_index
+from cure.io.columns import find_index
 from cure.io.formats import Partition
 from cure.io.matrices import join_columns
-from cure.io.table_file import CHOOSE_COLUMNS, Job, TableFile, count_block_rows
+from cure.io.table_file import CHOOSE_COLUMNS, Job, TableFile, count_block_rows, explain_value
 from cure.sample.blocks import split_indices
 from cure.space.rows import AnyFloats, Rows
 from cure.support.types import Indices, Names
@@ -23,7 +23,7 @@ from cure.support.types import Indices, Names
 _STREAMING = {"buffer_size": 1 << 16, "pre_buffer": False}  # Never load a whole row group.
 _ROWS_TO_MEASURE = 64
 _TEXTS_TO_STUDY = 500
-_ROWS_IN_CACHE = 1 << 17
+_MOST_ROWS_TO_PICK_FROM = 1 << 17  # Sampling holds a batch on each thread.
 _FEWEST_VALUES_IN_TEXT = 16  # In the file, a dictionary makes repeated text look small.
 _FEWEST_WIDE_ROWS = 512  # Each column costs a few calls a batch.
 
@@ -42,14 +42,14 @@ class ParquetFile(TableFile):
         self._types = [arrow.find_extension(field)[0] or field.type for field in fields]
         self._contents = list(map(arrow.find_content, fields))
         index_names = [*(schema.pandas_metadata or {}).get("index_columns", []), *partition]
-        self._index = find_index(self.names, index_names)
+        self.unused = find_index(self.names, index_names).union(
+            column for column, name in enumerate(self.names) if self._sizes.get(name) == 0
+        )
 
-    def choose_numbers(self, candidates: list[int]) -> None:
-        filled = [column for column in candidates if self._sizes.get(self.names[column], 1)]
-        contents = {i: self._contents[i] for i in filled if i not in self._index}
+    def choose_by_default(self, candidates: Iterable[int]) -> None:
+        contents = {i: self._contents[i] for i in candidates if i not in self.unused}
         kinds = Content.NUMBERS, Content.VECTORS, Content.NESTED_NUMBERS
-        self.choose([column for column, content in contents.items() if content in kinds])
-        check_vectors_alone([self.names[column] for column in self.chosen], self.widths)
+        super().choose_by_default(i for i, content in contents.items() if content in kinds)
         for column, content in contents.items():
             if content is Content.TEXT and not any(self.widths):
                 self._check_is_text(column)
@@ -98,7 +98,7 @@ class ParquetFile(TableFile):
 
     def _take(self, metadata: pq.FileMetaData, group: int, start: int, share: Indices) -> Rows:
         parts = []
-        n_rows = min(_ROWS_IN_CACHE, self._count_batch_rows(self.chosen))
+        n_rows = min(_MOST_ROWS_TO_PICK_FROM, self._count_batch_rows(self.chosen))
         for first_row, batch in self._read_batches(self.chosen, n_rows, metadata, [group]):
             _core.raise_if_stopped()
             low, high = np.searchsorted(share, [first_row, first_row + len(batch)])

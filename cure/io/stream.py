@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from numpy.typing import ArrayLike
 
-from cure.io.arrays import open_rows
+from cure.io.frames import open_rows
 from cure.sample.reservoir import sample_uniformly
 from cure.space.rows import Rows
 from cure.support.types import Floats

@@ -126,7 +126,7 @@ class Table:
             file.choose(candidates)
         else:
             candidates = [column for column in candidates if column != file.weights]
-            file.choose_numbers(candidates)
+            file.choose_by_default(candidates)
             file.left_out = sorted(set(candidates) - set(file.chosen))
             file.excluded = sorted(excluded - set(weights))
 
@@ -147,18 +147,20 @@ def _check_columns(name: str, columns: Iterable[str | int] | None) -> list[str |
 
 
 def _align(files: list[TableFile]) -> None:
-    """Give all files the same columns, in the first one's order."""
+    """Give all files the same features, in the first one's order.
+
+    A column that is empty in one file is a feature all the same, if another has numbers in it.
+    """
     first = files[0]
-    # A column that is empty in one file is a feature all the same, if another has numbers in it.
-    features = {name: None for file in files for name in file.chosen_names or ()}
+    named = {f: f.names for f in files if f.names and (f.feature_names or not f.chosen)}
+    features = {names[column]: None for file, names in named.items() for column in file.chosen}
     if first.left_out and first.names:
         features = {name: None for name in first.names if name in features} | features
     for file in files:
         with naming(file.path):
-            usable = {file.names[c]: c for c in file.left_out + file.chosen if file.names}
+            usable = {named[file][c]: c for c in file.left_out + file.chosen if file in named}
             columns = [usable[name] for name in features if name in usable]
-            is_named = file.chosen_names or not file.chosen
-            if is_named and len(columns) == len(features) and columns != file.chosen:
+            if file in named and len(columns) == len(features) and columns != file.chosen:
                 file.choose(columns)
                 file.left_out = sorted(set(file.left_out) - set(columns))
             if not file.chosen:

@@ -4,6 +4,7 @@ To add a format, subclass `TableFile`, open it by its suffix in `Table._open_fil
 suffix off the list of unreadable ones in `cure.io.formats`.
 """
 
+import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -13,7 +14,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cure.io.columns import count_features, list_names, name_features
+from cure.io.columns import Columns, list_names
+from cure.space.metrics import SKIP_MISSING
 from cure.space.rows import AnyFloats, Rows
 from cure.support.types import Indices, Names
 
@@ -23,19 +25,15 @@ CHOOSE_COLUMNS = "choose the columns with columns=[...] (--columns) or exclude=[
 Job: TypeAlias = Callable[[], Rows]  # The share of reading a block that any thread can do.
 
 
-class TableFile(ABC):
+class TableFile(Columns, ABC):
     """One file. It holds nothing open between passes, so a glob may match any number."""
 
     n_rows: int | None = None  # If it is known without reading them.
-    names: Names | None = None
-    n_columns: int  # Numeric or not.
 
     def __init__(self, path: str) -> None:
         self.path, self._stamp = path, _stamp(path)
         self.skips_missing = False
-        # The columns' roles, by position.
-        self.chosen: list[int] = []  # The features.
-        self.widths: list[int] = []  # Of the chosen columns; see `cure.io.columns`.
+        # The other roles of columns, beside being a feature.
         self.left_out: list[int] = []  # Taken for text, so a number in one is an error.
         self.excluded: list[int] = []  # By the user.
         self.weights: int | None = None
@@ -50,14 +48,6 @@ class TableFile(ABC):
         """Yield jobs for the rows at ascending indices, unchecked. Only if `n_rows` is known."""
         raise NotImplementedError
 
-    def choose(self, columns: list[int]) -> None:
-        self.chosen, self.widths = columns, list(map(self._measure, columns))
-        self.n_features = count_features(self.widths)
-
-    def choose_numbers(self, candidates: list[int]) -> None:
-        """Choose the features when the user names none."""
-        self.choose(candidates)
-
     def guard(self, jobs: Iterator[Job]) -> Iterator[Job]:
         """Have the errors of this file's jobs name it."""
         self.check_unchanged()
@@ -69,17 +59,10 @@ class TableFile(ABC):
             raise ValueError(f"{self.path} changed while it was being read.")
 
     @property
-    def chosen_names(self) -> Names | None:
-        """The chosen columns' names, if they are good for telling them apart."""
-        names = tuple(self.names[column] for column in self.chosen) if self.names else ("",)
-        return names if all(names) and len(set(names)) == len(names) else None
-
-    @property
     def feature_names(self) -> Names | None:
-        return (names := self.chosen_names) and name_features(names, self.widths)
-
-    def describe(self, column: int) -> str:
-        return repr(self.names[column]) if self.names and self.names[column] else str(column)
+        """The features' names, if they are good for telling them apart."""
+        names = super().feature_names
+        return names if names and all(names) and len(set(names)) == len(names) else None
 
     def find(self, column: str | int) -> list[int]:
         """Return the columns with this name, or else at this position, or else in any case."""
@@ -104,10 +87,6 @@ class TableFile(ABC):
         is_good = ~np.isinf(rows) if self.skips_missing else np.isfinite(rows)
         return None if is_good.all() else divmod(int(is_good.argmin()), rows.shape[1])
 
-    def _measure(self, column: int) -> int:
-        """Return a column's width, or refuse one that holds no numbers."""
-        return 0
-
     @cached_property
     def _positions(self) -> dict[str | int, list[int]]:
         positions: dict[str | int, list[int]] = {}
@@ -125,6 +104,15 @@ def naming(path: str) -> Iterator[None]:
         if getattr(error, "errno", None):
             raise  # The system's errors name the file already.
         raise ValueError(f"{path}: {error}") from error
+
+
+def explain_value(value: float, is_word: bool = False) -> str:
+    """Say what is wrong with a cell that was read as NaN or infinity."""
+    if math.isnan(value):
+        return f"is a missing value. {SKIP_MISSING}"
+    if is_word:
+        return "is text, not a number. Leave the column out, or encode its categories as numbers."
+    return "is not a finite number."
 
 
 def count_block_rows(n_values_a_row: int) -> int:

@@ -15,8 +15,6 @@ from cure.space.metrics import BadRowError, Metric
 from cure.space.rows import AnyFloats, Rows
 from cure.support.types import Floats, Indices
 
-_EXACT_TERMS = 1 << 25  # So many halves of a float64 add up with no rounding.
-
 
 class Sample(NamedTuple):
     indices: Indices  # Ascending.
@@ -76,18 +74,13 @@ def split_indices(indices: Indices, starts: Sequence[int]) -> Iterator[tuple[int
 
 
 def _add_exactly(values: Floats) -> Fraction:
-    """Add positive values with no rounding.
+    """Add up to 2**25 positive values, which is more than any block has, with no rounding.
 
     Each is split into its upper and lower bits. Halves with one exponent add up exactly in float64.
     """
-    total = Fraction()
-    for start in range(0, len(values), _EXACT_TERMS):
-        terms = values[start : start + _EXACT_TERMS]
-        bits = terms.view(np.int64)
-        exponents, upper = bits >> 52, (bits & -(1 << 26)).view(np.float64)
-        for half in (upper, terms - upper):
-            sums = np.bincount(exponents, half)
-            if np.isinf(sums).any():
-                return Fraction(2**1024)  # Beyond float64, which `Census.total` reports.
-            total += sum(map(Fraction, sums[sums > 0].tolist()))
-    return total
+    bits = values.view(np.int64)
+    exponents, upper = bits >> 52, (bits & -(1 << 26)).view(np.float64)
+    sums = np.append(np.bincount(exponents, upper), np.bincount(exponents, values - upper))
+    if np.isinf(sums).any():
+        return Fraction(2**1024)  # Beyond float64, which `Census.total` reports.
+    return sum(map(Fraction, sums[sums > 0].tolist()), Fraction())

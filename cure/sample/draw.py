@@ -120,15 +120,9 @@ def _check_size(sample: Sample, size: int, source: Source, settings: Settings) -
 def _name_first_bad_row(source: Source, metric: Metric) -> None:
     """The first bad row of the sample need not be the first of the data."""
     try:
-        for _ in source.scan(partial(_check_block, metric)):
-            pass
+        list(source.scan(lambda block: len(block.apply(metric.check))))  # No points travel.
     except ValueError as error:
         raise error from None
-
-
-def _check_block(metric: Metric, block: Rows) -> None:
-    """Return nothing, so that a Dask worker sends no points back."""
-    block.apply(metric.check)
 
 
 def _add_rare_rows(sample: Sample, source: Source, metric: Metric, count: int) -> Sample:

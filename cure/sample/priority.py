@@ -6,8 +6,9 @@ enter, so it counts as max(1, c * weight) rows: most count as one, and very heav
 """
 
 import math
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, Self, cast
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -27,59 +28,48 @@ class Candidates(NamedTuple):
     weights: Floats
     rows: AnyFloats  # With no columns, if they are to be fetched later.
 
-    @classmethod
-    def of_block(
-        cls, size: int, seed: int, block: Rows, limit: float = math.inf, with_rows: bool = False
-    ) -> Self:
+
+@dataclass
+class PrioritySampler:
+    size: int
+    seed: int
+    is_remote: bool  # Then other processes nominate, and send no rows.
+    limit: float = math.inf  # No row with a higher key can still enter.
+
+    def nominate(self, block: Rows) -> Candidates:
+        """Read only the rows that may enter."""
         weights = cast(Floats, block.weights)
-        generator = np.random.Generator(np.random.PCG64(seed).advance(block.first_row))
+        generator = np.random.Generator(np.random.PCG64(self.seed).advance(block.first_row))
         uniform = generator.random(len(block) + block.n_dropped)
         with np.errstate(over="ignore", under="ignore"):
             keys = (uniform if block.offsets is None else uniform[block.offsets]) / weights
-        ranks = np.flatnonzero(keys <= limit)
-        ranks = ranks[_find_lowest(keys[ranks], size + 1)]
-        rows = block.read_floats(ranks) if with_rows else np.empty((len(ranks), 0), np.float32)
-        return cls(Census.of(block), block.locate(ranks), keys[ranks], weights[ranks], rows)
+        ranks = np.flatnonzero(keys <= self.limit)
+        ranks = ranks[_find_lowest(keys[ranks], self.size + 1)]
+        rows = np.empty((len(ranks), 0)) if self.is_remote else block.read_floats(ranks)
+        return Candidates(Census.of(block), block.locate(ranks), keys[ranks], weights[ranks], rows)
 
-    @classmethod
-    def join(cls, parts: list[Self], count: int) -> Self:
-        censuses, *columns = zip(*parts, strict=True)
-        best = _find_lowest(np.concatenate([part.keys for part in parts]), count)
-        return cls(Census.add_up(censuses), *(np.concatenate(each)[best] for each in columns))
+    def choose(self, nominated: Iterable[Candidates]) -> Sample:
+        size, held, n_held = self.size, [], 0
+        for candidates in nominated:
+            held.append(candidates)
+            n_held += len(candidates.keys)
+            if n_held > 3 * size // 2:
+                held, n_held = [_join(held, size + 1)], size + 1
+                self.limit = math.inf if self.is_remote else held[0].keys.max()
+        census, indices, keys, weights, rows = _join(held, size + 1)
+        if len(keys) > size:
+            best = _find_lowest(keys, size)
+            with np.errstate(over="ignore", under="ignore"):
+                weights = (weights[best] * keys.max()).clip(1, _HEAVIEST)
+            indices, rows = indices[best], rows[best]
+        rows = rows.astype(np.float64, copy=False)
+        return Sample(indices, rows, weights, census.n_rows, census.total, len(keys) <= size)
 
 
-def sample_by_weight(blocks: Iterable[Rows], size: int, seed: int) -> Sample:
-    """Draw `size` rows in one pass, reading only those that may stay."""
-    limit = math.inf
-
-    def lower_limit(key: float) -> None:
-        nonlocal limit
-        limit = key
-
-    parts = (Candidates.of_block(size, seed, block, limit, with_rows=True) for block in blocks)
-    return choose_sample(parts, size, lower_limit)
-
-
-def choose_sample(
-    parts: Iterable[Candidates], size: int, on_limit: Callable[[float], None] = lambda _: None
-) -> Sample:
-    """Keep the best candidates. `on_limit` hears of each key above which no more can enter."""
-    held: list[Candidates] = []
-    n_held = 0
-    for part in parts:
-        held.append(part)
-        n_held += len(part.keys)
-        if n_held > 3 * size // 2:
-            held, n_held = [Candidates.join(held, size + 1)], size + 1
-            on_limit(held[0].keys.max())
-    census, indices, keys, weights, rows = Candidates.join(held, size + 1)
-    if len(keys) > size:
-        best = _find_lowest(keys, size)
-        with np.errstate(over="ignore", under="ignore"):
-            weights = (weights[best] * keys.max()).clip(1, _HEAVIEST)
-        indices, rows = indices[best], rows[best]
-    rows = rows.astype(np.float64, copy=False)
-    return Sample(indices, rows, weights, census.n_rows, census.total, len(keys) <= size)
+def _join(held: list[Candidates], count: int) -> Candidates:
+    censuses, *columns = zip(*held, strict=True)
+    best = _find_lowest(np.concatenate([candidates.keys for candidates in held]), count)
+    return Candidates(Census.add_up(censuses), *(np.concatenate(each)[best] for each in columns))
 
 
 def _find_lowest(keys: Floats, count: int) -> Indices:

@@ -10,7 +10,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from cure.sample.blocks import Census, Sample, select_usable
-from cure.sample.priority import sample_by_weight
+from cure.sample.priority import PrioritySampler
 from cure.sample.reservoir import sample_indices, sample_uniformly
 from cure.space.metrics import Metric
 from cure.space.rows import AnyFloats, Result, Rows, RowTask
@@ -21,15 +21,12 @@ from cure.support.types import Indices, Names
 class Source(ABC):
     n_features: int
     feature_names: Names | None
+    positions: Sequence[int] = ()  # The features' among the columns, if not 0, 1, 2 and so on.
     skips_missing: bool
     is_weighted: bool
     is_in_memory: bool = False
+    is_remote: bool = False  # Then only the sampled rows should travel.
     metric = Metric("euclidean", 2)  # It says which rows count as missing. The pipeline sets it.
-
-    @property
-    def column_numbers(self) -> Sequence[int]:
-        """Each feature's position among the data's columns, to call it by if it has no name."""
-        return range(self.n_features)
 
     @abstractmethod
     def scan(
@@ -67,11 +64,18 @@ class Source(ABC):
             indices = sample_indices(n_rows, size, seed)
             rows = self._take(indices, execution)
             return Sample(indices, rows, None, n_rows, n_rows, n_rows <= size)
-        return self._sample_by_scanning(size, seed, execution)
+        if not self.is_weighted:
+            return self._sample_complete_rows(size, seed, execution)
+        sampler = PrioritySampler(size, seed, self.is_remote)
+        with closing(self.scan(sampler.nominate, execution, "sampling")) as nominated:
+            sample = sampler.choose(nominated)
+        if self.is_remote:
+            return sample._replace(rows=self._take(sample.indices, execution))
+        return sample
 
-    def _sample_by_scanning(self, size: int, seed: int, execution: Execution) -> Sample:
+    def _sample_complete_rows(self, size: int, seed: int, execution: Execution) -> Sample:
         with closing(self.scan(lambda block: block, execution, "sampling")) as blocks:
-            return (sample_by_weight if self.is_weighted else sample_uniformly)(blocks, size, seed)
+            return sample_uniformly(blocks, size, seed)
 
     @property
     def _select_usable(self) -> Callable[[Rows], Rows]:

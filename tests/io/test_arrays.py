@@ -13,7 +13,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import cure
 from cure import CURE
-from cure.io import arrays
+from cure.io.frames import open_rows
 from cure.support.execution import Execution
 
 
@@ -206,7 +206,7 @@ def test_a_square_distance_matrix_draws_a_warning(call, X, recwarn):
 )
 def test_float32_is_not_widened_for_labelling(wrap, X):
     for stored, read in [("f4", "f4"), ("f8", "f8"), ("i4", "f8")]:
-        rows = arrays.open_rows(wrap(X.astype(stored))).read_floats(slice(5, 9))
+        rows = open_rows(wrap(X.astype(stored))).read_floats(slice(5, 9))
         assert_array_equal(rows, X[5:9].astype(read), strict=True)
         assert rows.flags.c_contiguous
 

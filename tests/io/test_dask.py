@@ -273,3 +273,8 @@ def test_on_a_cluster_a_bad_row_is_named(X, client):
             fit(ARRAYS["by rows"](X))
         with pytest.raises(ValueError, match="Row 4321 contains NaN"):
             model.predict(ARRAYS["by rows"](X))[:4900].compute()
+
+
+def test_a_column_that_holds_the_index_of_pandas_is_no_feature(X):
+    frame = as_frame(X).assign(__index_level_0__=7)
+    assert_array_equal(fit(frame).labels_.compute(), fit(X).labels_)

@@ -175,7 +175,7 @@ def test_a_file_is_never_held_whole(suffix, rng, tmp_path):
     tracemalloc.start()
     try:
         source.sample(100, 0, SERIAL)
-        n_rows = sum(len(labels) for labels, _ in source.stream(model.predictor.label, SERIAL))
+        n_rows = sum(map(len, source.stream(model.predictor.label, SERIAL)))
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

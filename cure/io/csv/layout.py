@@ -3,36 +3,42 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 from cure.io.cells import BOOLEAN, UNDECODED, Notation, holds_keys, is_figure
 from cure.io.csv.header import find_header
 from cure.io.csv.preview import SEPARATORS, Preview
 from cure.io.csv.splitting import COMMENT, Splitter, count_lines
 from cure.io.formats import CONVERT
-from cure.support.types import Names
 
+_LONGEST_HEAD = 1 << 20
 # Reading stops at any of these numbers of lines, once there are that many characters too.
-_HEAD_SIZES = {500: 0, 25: 1 << 15, 8: 1 << 20}
+_HEAD_SIZES = {500: 0, 25: 1 << 15, 8: _LONGEST_HEAD}
 
 _is_wrapped_number = re.compile(r"\D*\d+([.,]\d+)?\D*").fullmatch
 _is_boolean = re.compile(BOOLEAN).fullmatch
 _may_be_thousands = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+").fullmatch
 
 
-class Layout(NamedTuple):
-    splitter: Splitter
-    notation: Notation
-    names: Names | None
-    first_line: int  # Below the header.
-    numeric: list[int]  # The columns that hold numbers in the first lines.
-    booleans: set[int]  # Those with true or false.
-    keys: set[int]  # Those of text in which a cell may look like a number by chance.
+class Layout:
+    def __init__(self, file: TextIO, header: bool | None, decimal: str | None) -> None:
+        comments, text = _read_head(file)
+        head = _find_separator(text, len(comments) + 1, decimal)
+        self.names, start = find_header(head, header, comments) if head.body else (None, 0)
+        self.first_line = head.rows[start - 1].next_line if start else len(comments) + 1
+        rows = [row.cells for row in head.rows[start:] if len(row.cells) == head.width]
+        self.is_empty = not rows
+        columns = list(zip(*rows, strict=True))
+        figures = [list(filter(is_figure, column)) for column in columns]
+        self.splitter = Splitter(head.separator, head.width, starts_with_text=not any(figures[:1]))
+        self.notation = Notation(decimal or _find_decimal(figures, head.separator), bool(decimal))
+        # The columns with no numbers, with true or false, and with keys that may look like numbers.
+        self.texts = {index for index, column in enumerate(columns) if not _holds_numbers(column)}
+        self.booleans = {i for i, own in enumerate(figures) if own and all(map(_is_boolean, own))}
+        self.keys = {index for index, column in enumerate(columns) if holds_keys(column)}
 
 
-def find_layout(file: TextIO, header: bool | None, decimal: str | None) -> Layout | None:
-    """Study a file's first lines. None means that it is empty, or has a header alone."""
-    comments, text = _read_head(file)
+def _find_separator(text: str, first_line: int, decimal: str | None) -> Preview:
     if text[:2] == 2 * UNDECODED and text[2:4].count("\0") == 1:
         raise ValueError("It is UTF-16, not UTF-8. Pass encoding='utf-16' (--encoding utf-16).")
     if text[:1000].count("\0") > 2:  # Text may have a stray one.
@@ -40,39 +46,22 @@ def find_layout(file: TextIO, header: bool | None, decimal: str | None) -> Layou
     # Beside decimal commas, a comma can separate only quoted cells.
     marks = SEPARATORS.replace(",", "") if decimal == "," and '"' not in text else SEPARATORS
     found = [mark for mark in marks if mark in text or mark in (marks[0], " ")]
-    head = max((Preview(text, mark, len(comments) + 1) for mark in found), key=Preview.rate)
+    head = max((Preview(text, mark, first_line) for mark in found), key=Preview.rate)
     if not head.body and count_lines(text.strip()):
         raise ValueError("Found no column of numbers in the first lines.")
-    names, start = find_header(head, header, comments) if head.body else (None, 0)
-    rows = [row.cells for row in head.rows[start:] if len(row.cells) == head.width]
-    if not (columns := list(zip(*rows, strict=True))):
-        return None
-    figures = [list(filter(is_figure, column)) for column in columns]
-    return Layout(
-        Splitter(head.separator, head.width, starts_with_text=not figures[0]),
-        Notation(decimal or _find_decimal(figures, head.separator), bool(decimal)),
-        names,
-        head.rows[start - 1].next_line if start else len(comments) + 1,
-        [index for index, column in enumerate(columns) if _holds_numbers(column)],
-        {i for i, found in enumerate(figures) if found and all(map(_is_boolean, found))},
-        {index for index, column in enumerate(columns) if holds_keys(column)},
-    )
+    return head
 
 
 def _read_head(file: TextIO) -> tuple[list[str], str]:
     """Return the opening comments, and enough of the lines after them to find the layout."""
-    comments, lines, size, is_in_quotes = list[str](), list[str](), 0, False
+    comments, lines, size = list[str](), list[str](), 0
     for line in file:
         is_opening = not lines and (re.match(COMMENT, line.rstrip()) or line.isspace())
         (comments if is_opening else lines).append(line)
         size += 0 if is_opening else len(line)
-        if lines and line.count('"') % 2:
-            is_in_quotes = not is_in_quotes and bool(re.search(f'(^|[{SEPARATORS}])"', line))
-        if is_in_quotes and size < max(_HEAD_SIZES.values()):
-            continue
         if any(len(lines) >= count and size >= least for count, least in _HEAD_SIZES.items()):
             break
-    return comments, "".join(lines)
+    return comments, Splitter(SEPARATORS).finish_row("".join(lines), file, _LONGEST_HEAD)
 
 
 def _find_decimal(figures: list[list[str]], separator: str) -> str:

@@ -11,12 +11,12 @@ from pyarrow import csv
 
 from cure.io.arrow import to_batch
 from cure.io.cells import FIGURE, MISSING_WORDS, UNDECODED, find_matches, is_figure, parse_numbers
-from cure.io.columns import REPLACEMENT, USE_ENCODING, explain_value, find_index
+from cure.io.columns import REPLACEMENT, USE_ENCODING, find_index
 from cure.io.compression import open_text
 from cure.io.csv.header import USE_DECIMAL, USE_HEADER
-from cure.io.csv.layout import find_layout
+from cure.io.csv.layout import Layout
 from cure.io.csv.splitting import Row, count_lines
-from cure.io.table_file import CHOOSE_COLUMNS, Job, TableFile
+from cure.io.table_file import CHOOSE_COLUMNS, Job, TableFile, explain_value
 from cure.space.rows import Rows
 
 CHUNK_CHARACTERS = 1 << 20  # Small enough that Ctrl-C need not wait long for one.
@@ -34,15 +34,11 @@ class TextFile(TableFile):
         super().__init__(path)
         self._encoding = encoding
         with open_text(path, encoding) as file:
-            layout = find_layout(file, header, decimal)
-        self.n_rows = None if layout else 0  # A header alone has no layout.
-        if layout:
-            self._layout, self.n_columns = layout, layout.splitter.width
-            self.names = layout.names and tuple(map(_show, layout.names))
-            self._index = find_index(self.names or ())
-
-    def choose_numbers(self, candidates: list[int]) -> None:
-        self.choose(sorted(set(candidates).intersection(self._layout.numeric) - self._index))
+            self._layout = layout = Layout(file, header, decimal)
+        self.n_rows, self.n_columns = 0 if layout.is_empty else None, layout.splitter.width
+        self.names = layout.names and tuple(map(_show, layout.names))
+        self._index = find_index(self.names or ())
+        self.unused = self._index | layout.texts
 
     def jobs(self, weights: int | None, kept: list[int]) -> Iterator[Job]:
         for column in kept:
@@ -54,7 +50,7 @@ class TextFile(TableFile):
         with open_text(self.path, self._encoding) as file:
             for _ in range(line - 1):
                 file.readline()
-            while text := self._splitter.read_whole_rows(file, size):
+            while text := self._splitter.finish_row(file.read(size) + file.readline(), file, size):
                 text += "" if text[-1] in "\r\n" else "\n"
                 lines = range(line, line + count_lines(text))
                 yield partial(self._parse, text, lines, weights, kept)
@@ -135,8 +131,8 @@ class TextFile(TableFile):
         cell = row.cells[column]
         if np.isnan(value):
             return "is not a plain, finite number. It " * bool(cell) + explain_value(value)
-        if column not in self._layout.numeric and not is_figure(cell):
-            return explain_value(value, is_from_text_column=True)
+        if column in self._layout.texts and not is_figure(cell):
+            return explain_value(value, is_word=True)
         if is_figure(cell) and self._layout.notation.thousands in cell:
             return f"has two readings. To tell decimals from thousands, pass {USE_DECIMAL}."
         advice = USE_ENCODING if UNDECODED in cell else "Correct or remove the line."

@@ -83,9 +83,9 @@ class Splitter(NamedTuple):
                     f"{len(cells)}: {self.separator.join(cells)[:80]!r}. Correct or remove it."
                 )
 
-    def read_whole_rows(self, file: TextIO, size: int) -> str:
-        """Read about `size` characters, up to a line end that is not within quotes."""
-        parts, is_open, edges = [file.read(size) + file.readline()], False, f"\r\n{self.separator}"
+    def finish_row(self, text: str, file: TextIO, size: int) -> str:
+        """If the lines end within quotes, read on until those close, or for `size` characters."""
+        parts, is_open, edges = [text], False, f"\r\n{self.separator}"
         while True:
             # The last quote shows by its place whether it opens a cell. If not, counting decides.
             if '"' in parts[-1] and '"' in (part := f"\n{parts[-1]}\n".replace('""', "")):
