@@ -1,7 +1,7 @@
 """The paper's procedure in plain Python: the definition that the core must match bit for bit.
 
 `_cluster` and `_merge` follow the two procedures of Guha, Rastogi and Shim (SIGMOD 1998), with a
-scan where they search a k-d tree. The paper leaves ties and rounding open. Here they are fixed:
+plain loop where they use a heap or a k-d tree. The paper leaves ties and rounding open. Here:
 
 - Identical rows (-0 equals 0) merge first, at height 0, and then are one weighted point.
 - Points are aged by first appearance. A merged cluster is younger than all before it.
@@ -11,11 +11,9 @@ scan where they search a k-d tree. The paper leaves ties and rounding open. Here
 - Arithmetic is float64, exactly as written. `sum` and NumPy would round differently.
 """
 
-import heapq
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -25,9 +23,8 @@ from cure.io.arrays import read_all_rows
 from cure.settings import Rules
 from cure.space.metrics import metric_named
 from cure.space.points import Points
-from cure.support.execution import SERIAL, Execution
+from cure.support.execution import Execution
 from cure.support.types import Floats
-from cure.tree.merging import Clusters
 
 _Point: TypeAlias = tuple[float, ...]
 _Merge: TypeAlias = tuple[int, int, float, int]  # Older cluster, younger cluster, gap, size.
@@ -44,71 +41,34 @@ class _Cluster:
     gap: float = math.inf  # and the gap to it.
 
 
-class _Heap:
-    """The live clusters, ordered by the pair that each forms with its closest cluster.
-
-    heapq cannot move or delete an entry. An outdated one does no harm: a pair's gap never changes,
-    and pairs with a deleted cluster are dropped when they reach the top.
-    """
-
-    def __init__(self) -> None:
-        self._live: dict[int, _Cluster] = {}
-        self._entries: list[tuple[float, int, int]] = []
-
-    def __len__(self) -> int:
-        return len(self._live)
-
-    def __iter__(self) -> Iterator[_Cluster]:
-        """Yield the clusters, oldest first."""
-        return iter(self._live.values())
-
-    def insert(self, u: _Cluster) -> None:
-        self._live[u.birth] = u
-        self.relocate(u)
-
-    def relocate(self, u: _Cluster) -> None:
-        heapq.heappush(self._entries, (u.gap, max(u.birth, u.closest), min(u.birth, u.closest)))
-
-    def delete(self, u: _Cluster) -> None:
-        del self._live[u.birth]
-
-    def closest_pair(self) -> tuple[float, _Cluster, _Cluster]:
-        while True:
-            gap, younger, older = self._entries[0]
-            if older in self._live and younger in self._live:
-                return gap, self._live[older], self._live[younger]
-            heapq.heappop(self._entries)
-
-
 def _cluster(
-    clusters: list[_Cluster], rules: Rules, n_clusters: int, max_gap: float, heap: _Heap
+    live: dict[int, _Cluster], rules: Rules, max_gap: float = math.inf
 ) -> Iterator[_Merge]:
-    """Yield the merges. The clusters that are left stay in the heap, which starts empty."""
-    for u in clusters:
-        _find_closest(u, clusters, rules.p)
-        heap.insert(u)
+    """Merge up to `max_gap`, and yield each merge. `live` holds the clusters by birth, from 0."""
+    for u in live.values():
+        _find_closest(u, live.values(), rules.p)
 
-    birth = len(clusters)
-    while len(heap) > n_clusters:
-        least_gap, u, v = heap.closest_pair()
+    birth = len(live)
+    while len(live) > 1:
+        least_gap, younger, older = min(map(_closest_pair, live.values()))
         if least_gap > max_gap:
             return
-        heap.delete(u)
-        heap.delete(v)
-        w = _merge(u, v, birth, rules)
-        birth += 1
-        for x in heap:
+        w = _merge(live.pop(older), live.pop(younger), birth, rules)
+        for x in live.values():
             gap = _cluster_gap(w, x, rules.p)
             if gap < w.gap:
                 w.closest, w.gap = x.birth, gap
             if gap < x.gap:  # As the youngest cluster, w loses every tie.
                 x.closest, x.gap = w.birth, gap
-                heap.relocate(x)
-            elif x.closest in (u.birth, v.birth):
-                _find_closest(x, [*heap, w], rules.p)
-                heap.relocate(x)
-        heap.insert(w)
-        yield u.birth, v.birth, least_gap, w.size
+            elif x.closest in (older, younger):
+                _find_closest(x, [*live.values(), w], rules.p)
+        live[birth] = w
+        birth += 1
+        yield older, younger, least_gap, w.size
+
+
+def _closest_pair(u: _Cluster) -> tuple[float, int, int]:
+    return u.gap, max(u.birth, u.closest), min(u.birth, u.closest)
 
 
 def _find_closest(u: _Cluster, oldest_first: Iterable[_Cluster], p: float) -> None:
@@ -155,8 +115,8 @@ def _scatter(
     return picks, others
 
 
-def _move_toward(start: _Point, goal: _Point, share: float) -> _Point:
-    return tuple(a + share * (b - a) for a, b in zip(start, goal, strict=True))
+def _move_toward(start: _Point, goal: _Point, fraction: float) -> _Point:
+    return tuple(a + fraction * (b - a) for a, b in zip(start, goal, strict=True))
 
 
 def _cluster_gap(u: _Cluster, v: _Cluster, p: float) -> float:
@@ -187,22 +147,6 @@ def _gap(a: _Point, b: _Point, p: float) -> float:
     return largest * math.pow(total, 1 / p)
 
 
-def agglomerate(
-    clusters: Clusters,
-    rules: Rules,
-    n_clusters: int = 1,
-    max_gap: float = math.inf,
-    execution: Execution = SERIAL,
-) -> tuple[Floats, Callable[[], Clusters]]:
-    """Do what `cure.tree.merging.agglomerate` does, on one thread."""
-    heap, merges = _Heap(), []
-    with execution.progress("merging", max(0, len(clusters) - n_clusters), "merges") as add:
-        for merge in _cluster(_unpack(clusters, rules), rules, n_clusters, max_gap, heap):
-            merges.append(merge)
-            add(1)
-    return _as_matrix(merges), lambda: _pack(list(heap))
-
-
 def linkage(
     X: ArrayLike,
     *,
@@ -219,23 +163,26 @@ def linkage(
     rules = Rules.checked(n_representatives, shrink, scatter_from, measure.p)
     execution = Execution.from_options(n_jobs, verbose)
     rows = read_all_rows(X, measure)
-    scaling = Points.from_rows(rows, measure)
+    transform = Points.from_rows(rows, measure).transform
 
     copies: dict[_Point, list[int]] = {}
     for row, values in enumerate(measure.embed(rows).tolist()):
-        copies.setdefault(tuple(value * scaling.transform.factor for value in values), []).append(
-            row
-        )
+        point = tuple(value * transform.factor for value in values)
+        copies.setdefault(point, []).append(row)
     merges, nodes = _merge_copies(copies.values(), len(rows))
 
-    weights = np.array([len(same) for same in copies.values()], np.int32)
-    points = Clusters.of_points(np.array(list(copies)), weights)
-    for older, younger, gap, size in agglomerate(points, rules, execution=execution)[0].tolist():
-        nodes.append(len(rows) + len(merges))
-        merges.append((nodes[int(older)], nodes[int(younger)], gap, size))
+    live = {
+        birth: _new_cluster(birth, len(same), point, [point], rules)
+        for birth, (point, same) in enumerate(copies.items())
+    }
+    with execution.progress("merging", len(live) - 1, "merges") as add_progress:
+        for older, younger, gap, size in _cluster(live, rules):
+            nodes.append(len(rows) + len(merges))
+            merges.append((nodes[older], nodes[younger], gap, size))
+            add_progress(1)
 
-    tree = _as_matrix(merges)
-    tree[:, 2] = scaling.transform.to_heights(tree[:, 2])
+    tree = np.array(merges, np.float64).reshape(-1, 4)
+    tree[:, 2] = transform.to_heights(tree[:, 2])
     return tree
 
 
@@ -249,26 +196,3 @@ def _merge_copies(copies: Iterable[list[int]], n_rows: int) -> tuple[list[_Merge
             node = n_rows + len(merges) - 1
         nodes.append(node)
     return merges, nodes
-
-
-def _unpack(clusters: Clusters, rules: Rules) -> list[_Cluster]:
-    all_members = map(tuple, clusters.members.tolist())
-    unpacked = []
-    for birth, mean in enumerate(clusters.means.tolist()):
-        members = list(islice(all_members, int(clusters.n_members[birth])))
-        size = int(clusters.sizes[birth])
-        unpacked.append(_new_cluster(birth, size, tuple(mean), members, rules))
-    return unpacked
-
-
-def _pack(clusters: list[_Cluster]) -> Clusters:
-    return Clusters(
-        sizes=np.array([u.size for u in clusters], np.int32),
-        means=np.array([u.mean for u in clusters]),
-        n_members=np.array([len(u.members) for u in clusters], np.int32),
-        members=np.array([point for u in clusters for point in u.members]),
-    )
-
-
-def _as_matrix(merges: list[_Merge]) -> Floats:
-    return np.array(merges, np.float64).reshape(-1, 4)

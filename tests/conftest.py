@@ -5,9 +5,10 @@ import traceback
 
 import numpy as np
 import pytest
+import reference_steps
 from hypothesis import HealthCheck, settings
 
-from cure import _core, reference
+from cure import _core
 from cure.support import threads
 from cure.tree import forest
 
@@ -41,7 +42,7 @@ def on_reference():
 
     def call(function, *args):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(forest, "agglomerate", reference.agglomerate)
+            patch.setattr(forest, "agglomerate", reference_steps.agglomerate)
             return function(*args)
 
     return call

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+import reference_steps
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -23,7 +24,9 @@ def clusters_of(rows):
 
 def test_signatures_are_those_of_the_core():
     assert inspect.signature(reference.linkage) == inspect.signature(cure.linkage)
-    assert inspect.signature(reference.agglomerate) == inspect.signature(merging.agglomerate)
+    assert list(inspect.signature(reference_steps.agglomerate).parameters) == list(
+        inspect.signature(merging.agglomerate).parameters
+    )
 
 
 def test_representatives_move_toward_the_mean():
@@ -51,7 +54,7 @@ def test_of_equally_close_pairs_the_one_that_formed_first_merges():
 def test_of_equally_far_members_the_lowest_is_picked():
     diamond = clusters_of([[0, 1], [1, 0], [0, -1], [-1, 0]])
     whole = Clusters(np.array([4]), np.zeros((1, 2)), np.array([4]), diamond.members)
-    left = reference.agglomerate(whole, Rules(3, 0.3, "representatives", 2))[1]()
+    left = reference_steps.agglomerate(whole, Rules(3, 0.3, "representatives", 2))[1]()
     assert left.members.tolist() == [[-1, 0], [1, 0], [0, -1]]
 
 
@@ -69,7 +72,7 @@ def test_one_row_has_no_merges():
 @pytest.mark.parametrize(("scatter_from", "n_members"), [("members", 20), ("representatives", 3)])
 def test_what_a_cluster_remembers(rng, scatter_from, n_members):
     X = rng.normal(size=(20, 2))
-    left = reference.agglomerate(clusters_of(X), Rules(3, 0.3, scatter_from, 2))[1]()
+    left = reference_steps.agglomerate(clusters_of(X), Rules(3, 0.3, scatter_from, 2))[1]()
     assert (left.sizes.tolist(), left.n_members.tolist()) == ([20], [n_members])
     assert_allclose(left.means[0], X.mean(axis=0))
     assert set(map(tuple, left.members)) <= set(map(tuple, X))
@@ -81,7 +84,7 @@ def test_what_a_cluster_remembers(rng, scatter_from, n_members):
 )
 def test_stopping(n_clusters, max_gap, sizes):
     start, rules = clusters_of([[0], [1], [3], [7]]), Rules(10, 0, "members", 2)
-    merges, read = reference.agglomerate(start, rules, n_clusters, max_gap)
+    merges, read = reference_steps.agglomerate(start, rules, n_clusters, max_gap)
     assert read().sizes.tolist() == sizes
     assert merges.shape == (4 - len(sizes), 4)
 

@@ -9,6 +9,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
+import reference_steps
 from core_inputs import (
     any_rules,
     make_rows,
@@ -63,7 +64,7 @@ def describe(clusters, rules):
 
 
 def assert_agglomeration_is_exact(start, rules, *stop):
-    expected, read_expected = reference.agglomerate(start, rules, *stop)
+    expected, read_expected = reference_steps.agglomerate(start, rules, *stop)
     for merges, read in in_every_way(agglomerate, start, rules, *stop):
         assert_array_equal(merges, expected, strict=True)
         assert describe(read(), rules) == describe(read_expected(), rules)
@@ -177,7 +178,7 @@ def test_a_large_run_equals_one_that_restarts_and_ends_in_the_reference(layout, 
         merges, read = agglomerate(left, rules, n_clusters)
         legs.append(merges)
         left = read()
-    legs.append(reference.agglomerate(left, rules)[0])
+    legs.append(reference_steps.agglomerate(left, rules)[0])
     assert_array_equal(np.concatenate(legs)[:, 2:], whole[:, 2:])
 
 
@@ -202,7 +203,7 @@ def test_any_shares_and_steps_give_the_same_merges(vector_path, X, rules, n_shar
     for n_clusters in range(len(start), 1, -step):
         merger.advance(1, -1.0)  # Stopping at a height must lose no pair.
         merger.advance(n_clusters, math.inf)
-    assert_array_equal(merger.advance(1, math.inf), reference.agglomerate(start, rules)[0])
+    assert_array_equal(merger.advance(1, math.inf), reference_steps.agglomerate(start, rules)[0])
 
 
 @pytest.mark.parametrize("shrink", [0, 0.3, 1])
@@ -237,7 +238,7 @@ def test_wide_clusters_may_restart(rng, scatter_from):
 def test_shrunk_representatives_are_those_of_the_reference(X, earlier_rules, rules, n_clusters):
     clusters = agglomerate(weighted_points(X), earlier_rules, n_clusters)[1]()
     only_scattered = replace(rules, scatter_from="representatives")
-    left = reference.agglomerate(clusters, only_scattered, len(clusters))[1]()
+    left = reference_steps.agglomerate(clusters, only_scattered, len(clusters))[1]()
     expected = {}
     for point, owner in zip(left.members, np.arange(len(left)).repeat(left.n_members), strict=True):
         expected.setdefault(tuple(point + rules.shrink * (left.means[owner] - point)), owner)
