@@ -82,7 +82,7 @@ class CURE(
     partition_threshold : float, optional
         It also stops at the first merge above this distance.
     prune_at : float in (0, 1), default 1/3
-        Outlier phase 1 comes when this share of the clusters is left.
+        Outlier phase 1 comes when this fraction of the clusters is left.
     prune_size : int or "auto", default "auto"
         Phase 1 drops clusters of at most this many sample rows; 0 turns it off.
     mark_outliers : bool, default False

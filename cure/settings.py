@@ -77,7 +77,7 @@ class Rules:
 
 @dataclass(frozen=True)
 class RowCount:
-    """A number of rows: an integer counts them, and a float is a share of the data."""
+    """A number of rows: an integer counts them, and a float is a fraction of the data."""
 
     value: float
 
@@ -85,11 +85,11 @@ class RowCount:
     def checked(cls, name: str, value: object) -> Self:
         if isinstance(value, Integral):
             return cls(check_integer(name, value, 1))
-        if not 0 < (share := check_number(name, value, 0)) <= 1:
+        if not 0 < (fraction := check_number(name, value, 0)) <= 1:
             raise ValueError(
                 f"{name} must be a whole number of rows or a fraction in (0, 1], not {value}."
             )
-        return cls(share)
+        return cls(fraction)
 
     def resolve(self, count_rows: Callable[[], int]) -> int:
         if isinstance(self.value, int):

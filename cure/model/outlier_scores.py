@@ -31,7 +31,7 @@ _FEWEST_PER_CLUSTER = 33  # Enough for whole neighbourhoods. This overrides both
 
 _LEAST_REACH = 1.25  # In radii. In many dimensions even the nearest point is about a radius away.
 _FEWEST_FOR_QUARTILES = 5  # Points. With fewer, one stray would be a cluster's upper quartile.
-_COMMON_SHARE, _COMMON_COUNT = 0.01, 10  # A row that is repeated so often is usual wherever it is.
+_COMMON_FRACTION, _COMMON_COUNT = 0.01, 10  # A row with so many repeats is usual wherever it is.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,16 +49,17 @@ class OutlierScorer(PickledAsFields):
         chosen = _choose_points(points, labels)
         spacing, chosen, counts = measure_spacing(points, labels, chosen, levels, execution)
         fences = _find_fences(spacing)
-        reaches = _find_reaches(spacing, np.minimum(spacing.radii_around, fences))
-        is_clump = spacing.find_islands(_COMMON_SHARE)
+        radii = np.minimum(spacing.radii_around, fences).clip(spacing.least_radii)
+        reaches = _find_reaches(spacing, radii)
+        is_clump = spacing.find_islands(_COMMON_FRACTION)
         is_sure = _find_sure_anchors(spacing, counts, is_clump)
         is_anchor = is_sure | (spacing.radii <= fences) & ~is_clump
-        while True:  # No point may vouch for itself, and dropping one can strand another.
+        while True:  # An anchor must be in reach of another, which may itself be dropped.
             own_scores = _score_by_other_anchors(spacing, is_anchor, reaches)
-            is_stranded = is_anchor & ~is_sure & (own_scores < -1)
-            if not is_stranded.any():
+            is_alone = is_anchor & ~is_sure & (own_scores < -1)
+            if not is_alone.any():
                 break
-            is_anchor &= ~is_stranded
+            is_anchor &= ~is_alone
         # The more often a row was seen, the more usual it is.
         own_scores = np.maximum(own_scores, -1) / np.maximum(counts, 1)
         anchors = points.coordinates[chosen[is_anchor]]
@@ -116,10 +117,10 @@ def _find_fences(spacing: Spacing) -> Floats:
     low, high = (
         np.where(
             has_quartiles,
-            cluster_quantiles(radii, spacing.labels, share),
-            np.quantile(radii, share, method="lower"),
+            cluster_quantiles(radii, spacing.labels, fraction),
+            np.quantile(radii, fraction, method="lower"),
         )
-        for share in (0.25, 0.75)
+        for fraction in (0.25, 0.75)
     )
     with np.errstate(over="ignore"):  # Unlike a power, a square root rounds alike on every CPU.
         fences: Floats = high * (high / low) * np.sqrt(high / low)
@@ -142,7 +143,7 @@ def _find_sure_anchors(spacing: Spacing, counts: Floats, is_clump: Mask) -> Mask
     """Find the common rows, and each cluster's densest point, so that no cluster is all marked."""
     room = np.where(is_clump, np.inf, spacing.radii / counts)
     is_densest: Mask = room == cluster_quantiles(room, spacing.labels, 0)
-    return is_densest | (counts >= max(_COMMON_COUNT, _COMMON_SHARE * counts.sum()))
+    return is_densest | (counts >= max(_COMMON_COUNT, _COMMON_FRACTION * counts.sum()))
 
 
 def _score_by_other_anchors(spacing: Spacing, is_anchor: Mask, reaches: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 Representatives lie on a cluster's border, so nearness to one says little about membership. Here
 each cluster is split into pieces, and a piece's mean, shrunk toward the cluster's, is a
-*prototype*. The shrink grows with the share of the cluster's variance that lies within its pieces.
+*prototype*. The shrink grows with the fraction of the cluster's variance within its pieces.
 So a ring keeps its prototypes on the ring, and a cloud in many dimensions has them near its mean.
 
 Distances between points are Euclidean here, whatever the metric.
@@ -28,7 +28,7 @@ MOST_SQUARINGS = 6
 
 _N_HALVINGS = 5
 _FEWEST_TO_HALVE = 16  # Members of a piece.
-_WITHIN_FOR_FULL_SHRINK = 0.3  # The share of the variance. Rings have far less, and clouds more.
+_WITHIN_FOR_FULL_SHRINK = 0.3  # Of the variance. Rings have far less, and clouds more.
 _SOFTENING = 0.1  # Of the median squared distance from a member to its prototype.
 _QUARTILE_RATIO = 0.1  # A member's weight at the upper quartile, over that at the lower.
 _LEAD = 1e-6  # Of the label's weight over all others. Enough to survive rounding to float32.

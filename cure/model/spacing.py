@@ -35,6 +35,8 @@ class Spacing:
         self.radii_around: Floats = self.radii[self.neighbors].cumsum(axis=1)[last] / lengths
         # A smaller neighbourhood understates the room around it. The factor is at most 2.
         self.allowances: Floats = np.sqrt(np.sqrt(_N_NEIGHBORS / lengths))
+        # It may also be tight by chance, so the usual radius fills in for the neighbours it lacks.
+        self.least_radii: Floats = (1 - lengths / _N_NEIGHBORS) * np.median(self.radii)
 
         # The graph joins each point to its earlier neighbours in the same cluster.
         is_same_cluster = labels[self.neighbors] == labels[:, None]
@@ -112,9 +114,9 @@ def _find_resolutions(coordinates: Floats, labels: Labels) -> Floats:
     return resolutions
 
 
-def cluster_quantiles(values: Floats, labels: Labels, share: float | Floats) -> Floats:
+def cluster_quantiles(values: Floats, labels: Labels, fraction: float | Floats) -> Floats:
     """Return for each point a quantile of its cluster's values; of two candidates, the lower."""
     sizes = np.bincount(labels)
-    places = np.cumsum(sizes) - sizes + (share * (sizes - 1)).astype(np.int64)
+    places = np.cumsum(sizes) - sizes + (fraction * (sizes - 1)).astype(np.int64)
     quantiles: Floats = values[np.lexsort((values, labels))[places[labels]]]
     return quantiles

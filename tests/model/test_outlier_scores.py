@@ -194,6 +194,14 @@ def test_a_far_clump_within_a_cluster_is_marked_unless_it_is_common(rng, n_clump
     assert share_marked(fit_scorer(X), X[6000:]) == pytest.approx(marked, abs=0.05)
 
 
+def test_tiny_clusters_that_are_tight_by_chance_keep_their_new_rows(rng):
+    labels = np.arange(400) % 80
+    X, new = (rng.normal(size=(400, 2)) + 50 * labels[:, None] for _ in range(2))
+    scorer = fit_scorer(X, labels)
+    assert share_marked(scorer, new) < 0.005
+    assert share_marked(scorer, new + np.array([15, -15])) == 1
+
+
 def test_a_large_sample_gives_few_anchors_but_some_in_every_cluster(rng):
     labels = np.repeat([0, 1], [30_000, 40])
     X, new = (rng.normal(size=(len(labels), 30)) + 20 * labels[:, None] for _ in range(2))
