@@ -26,7 +26,7 @@ _HELP = {
     "n_partitions": "parts of the sample to cluster separately at first",
     "partition_reduction": "a partition stops at this many times fewer clusters than points",
     "partition_threshold": "a partition also stops at the first merge above this distance",
-    "prune_at": "outlier phase 1 comes when this share of the clusters is left",
+    "prune_at": "outlier phase 1 comes when this fraction of the clusters is left",
     "prune_size": "phase 1 drops clusters of at most this many sample rows; 0 turns it off",
     "mark_outliers": "give -1 to rows that lie outside every cluster",
     "n_jobs": "threads; -1 is every core",

@@ -53,10 +53,10 @@ def note_dominant_column(model: Model, source: FileSource) -> Iterator[str]:
     if not (can_scale and model.sample and np.count_nonzero(model.sample.deviations) > 1):
         return
     deviations = model.sample.deviations
-    share = 1 / np.square(deviations / deviations.max()).sum()
-    if share >= _NEARLY_ALL:
+    fraction = 1 / np.square(deviations / deviations.max()).sum()
+    if fraction >= _NEARLY_ALL:
         name = shorten(name_columns(model, source)[int(deviations.argmax())])
         yield (
-            f"Nearly all the spread is in {name} ({share:.1%} of the variance). "
+            f"Nearly all the spread is in {name} ({fraction:.1%} of the variance). "
             "If the columns' units differ, use --scale standard."
         )

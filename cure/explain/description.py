@@ -92,8 +92,8 @@ class Description(dict[str, NDArray[Any]]):
         """
         sample = self._model.sample  # A model saved in format 1 has none.
         spreads = sample.deviations if sample else np.ptp(self._model.representatives, axis=0)
-        shares = self._sizes / self._sizes.sum()
-        offsets = self._means - np.nansum(shares[:, None] * self._means, axis=0)
+        fractions = self._sizes / self._sizes.sum()
+        offsets = self._means - np.nansum(fractions[:, None] * self._means, axis=0)
         contrast: Floats = offsets / np.where(spreads > 0, spreads, np.inf)
         return contrast
 

@@ -50,9 +50,9 @@ def measure_stability(model: Model, source: Source, execution: Execution) -> Flo
     rows = open_source(sample.rows, sample_weight=sample.weights)
     parameters.sample_size = max(fewest, math.ceil(len(labels) / 2))
     parameters.n_partitions = min(settings.n_partitions, parameters.sample_size)
-    if settings.min_cluster_size:  # As a share of the data, it holds for a sample too.
-        share = settings.min_cluster_size.weigh(sample.total) / sample.total
-        parameters.min_cluster_size = min(share, 1.0)
+    if settings.min_cluster_size:  # As a fraction of the data, it holds for a sample too.
+        fraction = settings.min_cluster_size.weigh(sample.total) / sample.total
+        parameters.min_cluster_size = min(fraction, 1.0)
 
     overlaps, n_drawn = np.zeros((2, model.n_clusters))
     for refit in range(1, _N_REFITS + 1):

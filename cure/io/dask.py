@@ -1,4 +1,4 @@
-"""Dask arrays and DataFrames. Rows stay put: the sample comes here, and tasks go to them.
+"""Dask arrays and DataFrames. Tasks run on the workers, and only the sample comes back.
 
 Dask may regroup a DataFrame's partitions whenever it optimises an expression. So sampling works on
 one frozen list of chunks, and `apply` assumes nothing about where a partition starts.
@@ -62,7 +62,7 @@ class DaskSource(Source):
     def scan(
         self, task: Callable[[Rows], Result], execution: Execution = SERIAL, step: str = "reading"
     ) -> Generator[Result, None, None]:
-        open_chunk, select_usable = self._open, self._select_usable  # `self` must not travel.
+        open_chunk, select_usable = self._open, self._select_usable  # `self` must not be sent.
 
         def run(chunk: Any, start: int, weights: NDArray[Any] | None) -> list[Result] | ValueError:
             """Return an error, so that the first in row order wins and not the first in time."""
@@ -74,7 +74,7 @@ class DaskSource(Source):
             except ValueError as error:
                 return error
 
-        scan = partial(delayed(operator.call), _ship(run))
+        scan = partial(delayed(operator.call), _as_task(run))
         scans = list(map(scan, self._chunks, self._starts, self._chunks_of_weights))
         for start in range(0, len(scans), _MOST_CHUNKS_AT_ONCE):
             for outcome in _compute(scans[start : start + _MOST_CHUNKS_AT_ONCE]):
@@ -83,15 +83,15 @@ class DaskSource(Source):
                 yield from outcome
 
     def apply(self, task: RowTask, blank: NDArray[Any], execution: Execution) -> Any:
-        shipped = _ship(task)
+        sent = _as_task(task)
         if isinstance(self._data, Array):
             layout: dict[str, Any] = {"drop_axis": 1}
             if blank.ndim == 2:
                 layout = {"chunks": (self._data.chunks[0], blank.shape[1:])}
-            starts = _ship(vars(self).get("_starts"))  # Labelling does not count rows first.
-            return self._data.map_blocks(_apply_to_chunk, shipped, starts, meta=blank, **layout)
+            starts = _as_task(vars(self).get("_starts"))  # Labelling does not count rows first.
+            return self._data.map_blocks(_apply_to_chunk, sent, starts, meta=blank, **layout)
         meta = _to_pandas(blank, self._data._meta.index)
-        return self._data.map_partitions(_apply_to_partition, shipped, _ship(self._open), meta=meta)
+        return self._data.map_partitions(_apply_to_partition, sent, _as_task(self._open), meta=meta)
 
     def count_seekable_rows(self) -> int:
         return self._starts[-1]
@@ -103,7 +103,7 @@ class DaskSource(Source):
         return np.concatenate([np.empty((0, self.n_features)), *_compute(reads)])
 
     def _sample_complete_rows(self, size: int, seed: int, execution: Execution) -> Sample:
-        """Count each block's rows first, so that only the sampled ones have to travel."""
+        """Count each block's rows first, so that only the sampled ones have to be sent."""
         counts = dict(self.scan(lambda block: (block.first_row, len(block)), execution, "counting"))
         first_rows, ranks = list(counts), [0, *accumulate(counts.values())]
         shares = split_indices(sample_indices(total := ranks[-1], size, seed), ranks)
@@ -139,7 +139,7 @@ def _compute(tasks: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(compute(*tasks))  # type: ignore[no-untyped-call]
 
 
-def _ship(value: object) -> Any:
+def _as_task(value: object) -> Any:
     """As a task of its own, a value is sent to each worker once, not with every chunk."""
     return delayed(value, pure=False, traverse=False)
 

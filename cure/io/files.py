@@ -99,8 +99,8 @@ class FileSource(Source):
         return sum(self._counts) if len(self._counts) == len(self.files) else None
 
     def _take(self, indices: Indices, execution: Execution) -> Floats:
-        shares = split_indices(indices, [0, *accumulate(self._counts)])
-        files = ((self.files[number], own) for number, own in shares)
+        starts = [0, *accumulate(self._counts)]
+        files = ((self.files[number], own) for number, own in split_indices(indices, starts))
         jobs = (job for file, own in files for job in file.guard(file.jobs_to_take(own)))
         rows, start = np.empty((len(indices), self.n_features)), 0
         with (

@@ -22,7 +22,7 @@ from cure.support.types import Indices, Names
 BLOCK_VALUES = 1 << 21  # Labelling is fastest on about a million rows of two columns.
 CHOOSE_COLUMNS = "choose the columns with columns=[...] (--columns) or exclude=[...] (--exclude)"
 
-Job: TypeAlias = Callable[[], Rows]  # The share of reading a block that any thread can do.
+Job: TypeAlias = Callable[[], Rows]  # Finishes reading one block, on any thread.
 
 
 class TableFile(Columns, ABC):

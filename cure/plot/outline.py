@@ -33,7 +33,7 @@ class Outline:
         self.sizes = np.full(len(nodes), n_rows)
         self.sizes[self.children.ravel()] = sizes[sides]
         self.heights = np.append(np.zeros(self.n_tips), tree[self.merges, 2])
-        self.rows = nodes  # For each node, a row from its largest part.
+        self.rows = nodes  # For each node, a row from its largest branch.
         tips_below = [[tip] for tip in range(self.n_tips)]  # Each node's, from left to right.
         for left, right in self.children:
             tips_below.append(tips_below[left] + tips_below[right])

@@ -72,7 +72,7 @@ def steps(model: Any, X: Any) -> Figure:
 
     titles.append(clusters(fitted, X, axes[5]).get_title("left"))
     for number, (ax, title) in enumerate(zip(axes, titles, strict=True), 1):
-        view.frame(ax, places, f"({number}) {title}")
+        view.set_up_axes(ax, places, f"({number}) {title}")
         ax.label_outer()
     return figure
 

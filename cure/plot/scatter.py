@@ -18,9 +18,9 @@ from cure.support.types import Floats, Labels
 
 _MOST_ROWS = 30_000
 _MOST_VALUES = 1 << 23  # Fewer rows are drawn if they are wide.
-_COVERED_SHARE = 0.4  # Of the axes, by the markers of all rows together.
+_COVERED_FRACTION = 0.4  # Of the axes, by the markers of all rows together.
 _MOST_REPRESENTATIVES = 3000
-_LEAST_NUMBERED_SHARE = 1 / 150  # Among many clusters, a number would hide a smaller one.
+_LEAST_NUMBERED_FRACTION = 1 / 150  # Among many clusters, a number would hide a smaller one.
 _ROWS_TO_PLACE_A_NUMBER = 200
 
 
@@ -60,9 +60,9 @@ def clusters(
         _draw_points(ax, points[:n_added], "added rows", "+")
     numbered, sizes = np.unique(labels[labels >= 0], return_counts=True)
     if len(numbered) > len(PALETTE):
-        numbered = numbered[sizes >= _LEAST_NUMBERED_SHARE * len(labels)]
+        numbered = numbered[sizes >= _LEAST_NUMBERED_FRACTION * len(labels)]
     write_numbers(ax, {i: _find_densest(places[labels == i]) for i in numbered}, colors)
-    view.frame(ax, places, f"{count(fitted.n_clusters, 'cluster')}, {how_many}")
+    view.set_up_axes(ax, places, f"{count(fitted.n_clusters, 'cluster')}, {how_many}")
     if keys := dict.fromkeys(ax.get_legend_handles_labels()[0], HandlerPathCollection(sizes=[20])):
         ax.legend(handler_map=keys, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax
@@ -86,7 +86,7 @@ def _label_some_rows(model: Model, X: Any) -> tuple[Floats, Labels, str]:
 def draw_rows(ax: Axes, places: Floats, labels: Labels, colors: Floats) -> None:
     """They are drawn as pixels, which keeps a PDF or an SVG small."""
     room = np.prod(ax.bbox.size) * (72 / ax.figure.dpi) ** 2  # In square points, as markers are.
-    area = np.clip(_COVERED_SHARE * room / max(1, len(places)), 3, 30)
+    area = np.clip(_COVERED_FRACTION * room / max(1, len(places)), 3, 30)
     if (labels < 0).any():
         x, y = places[labels < 0].T
         ax.scatter(x, y, 2 * area, GREY, marker="x", lw=0.6, label="outliers", rasterized=True)

@@ -16,7 +16,7 @@ from cure.tree.linkage_matrix import check_linkage_matrix
 
 _USUAL_TIPS = 40
 _MOST_TIPS = 100  # To show that many names or clusters.
-_STRAY_SHARE = 1 / 200  # A side branch with fewer of the rows is left out, unless it is a cluster.
+_STRAY_FRACTION = 1 / 200  # Of the rows. A smaller side branch is left out, unless it is a cluster.
 
 
 def dendrogram(Z: Any, ax: Axes | None = None, *, labels: Iterable[object] | None = None) -> Axes:
@@ -24,7 +24,7 @@ def dendrogram(Z: Any, ax: Axes | None = None, *, labels: Iterable[object] | Non
 
     A model's clusters have the colours that `clusters` gives them; a dashed line shows the cut,
     and dotted ones the other suggested values of k. In a linkage matrix, a merge that is lower
-    than one of its parts, an inversion, is drawn in red.
+    than one of its children, an inversion, is drawn in red.
 
     Parameters
     ----------
@@ -46,7 +46,7 @@ def dendrogram(Z: Any, ax: Axes | None = None, *, labels: Iterable[object] | Non
     min_size = sizes.min(initial=n_rows)
     if model and model.parameters["distance_threshold"] is None:
         min_size //= 2  # A branch may be smaller than its cluster, whose border is settled later.
-    min_side = max(1, min(min_size, int(_STRAY_SHARE * n_rows)))
+    min_side = max(1, min(min_size, int(_STRAY_FRACTION * n_rows)))
     outline = Outline(tree, max(n_tips, _USUAL_TIPS), min_side)
 
     ax = ax or new_axes(max(8, outline.n_tips / 7))

@@ -23,7 +23,7 @@ class View(NamedTuple):
     aspect: float = 1  # How much longer a unit of y is than a unit of x.
     is_map: bool = False
 
-    def frame(self, ax: Axes, places: Floats, title: str) -> None:
+    def set_up_axes(self, ax: Axes, places: Floats, title: str) -> None:
         ax.set_title(title, loc="left", size="medium")
         for axis, name in zip([ax.xaxis, ax.yaxis], self.names, strict=False):
             axis.set_label_text(name, parse_math=False, usetex=False)
@@ -82,10 +82,10 @@ def _component_view(rows: Floats, divisors: Floats) -> View:
     mean = (some / len(some)).sum(axis=0)  # Dividing first cannot overflow.
     offsets = np.vstack([some, mean]) - mean  # The added zeros give even one row two components.
     _, lengths, axes = np.linalg.svd(offsets / (abs(offsets).max() or 1), full_matrices=False)
-    shares = lengths**2 / (np.sum(lengths**2) or 1)
+    fractions = lengths**2 / (np.sum(lengths**2) or 1)
     # The sign is arbitrary, and would flip the picture from one machine to the next.
     plane = np.column_stack([axis * np.sign(max(axis, key=abs)) for axis in axes[:2]])
-    names = [f"principal component {i + 1} ({shares[i]:.0%})" for i in range(2)]
+    names = [f"principal component {i + 1} ({fractions[i]:.0%})" for i in range(2)]
     return View(lambda rows: (rows / divisors - mean) @ plane, names)
 
 

@@ -4,13 +4,13 @@ import math
 
 from cure.support.validation import check_fraction, check_integer, check_number
 
-DELTA = 0.001  # The accepted chance that a sample shortchanges a cluster.
+DELTA = 0.001  # The accepted chance that a sample holds too few of a cluster's rows.
 
 
 def chernoff_sample_size(
     n_samples: int, min_cluster_size: int, *, fraction: float, delta: float = DELTA
 ) -> int:
-    """Return how many rows to sample so that no cluster is shortchanged (the paper's Theorem 1).
+    """Return how many rows to sample so that every cluster has enough (the paper's Theorem 1).
 
     Parameters
     ----------
@@ -19,7 +19,7 @@ def chernoff_sample_size(
     min_cluster_size : int
         Rows in the smallest cluster that matters.
     fraction : float
-        The share of that cluster's rows that the sample should hold.
+        The fraction of that cluster's rows that the sample should hold.
     delta : float, default 0.001
         The accepted chance that it holds fewer.
     """

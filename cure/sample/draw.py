@@ -120,7 +120,7 @@ def _check_size(sample: Sample, size: int, source: Source, settings: Settings) -
 def _name_first_bad_row(source: Source, metric: Metric) -> None:
     """The first bad row of the sample need not be the first of the data."""
     try:
-        list(source.scan(lambda block: len(block.apply(metric.check))))  # No points travel.
+        list(source.scan(lambda block: len(block.apply(metric.check))))  # Send no points back.
     except ValueError as error:
         raise error from None
 

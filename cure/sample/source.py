@@ -25,7 +25,7 @@ class Source(ABC):
     skips_missing: bool
     is_weighted: bool
     is_in_memory: bool = False
-    is_remote: bool = False  # Then only the sampled rows should travel.
+    is_remote: bool = False  # Then `scan` runs elsewhere, and should send few rows back.
     metric = Metric("euclidean", 2)  # It says which rows count as missing. The pipeline sets it.
 
     @abstractmethod

@@ -21,6 +21,8 @@ _may_be_thousands = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+").fullmatch
 
 
 class Layout:
+    """How a file splits into cells, where its data starts, and what its columns hold."""
+
     def __init__(self, file: TextIO, header: bool | None, decimal: str | None) -> None:
         comments, text = _read_head(file)
         head = _find_separator(text, len(comments) + 1, decimal)

@@ -62,7 +62,7 @@ class Splitter(NamedTuple):
         return re.sub(untidy, lambda match: match[2] or self._mend(match[1]), text)
 
     def count_rows(self, text: str, first_line: int) -> int:
-        """Count the rows, empty or not, but no comments. Refuse a quote that swallows some."""
+        """Count the rows, empty or not, but no comments. Refuse a quote that never closes."""
         opening = rf'"(?<![^\r\n{self.separator}]")'
         unquoted = re.sub(rf"{opening}{_QUOTED[1:]} *(?![^\r\n{self.separator}])", "?", text)
         if re.search(opening, unquoted):
