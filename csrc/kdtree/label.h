@@ -20,8 +20,7 @@ CURE_INLINE int32_t label_ball(geometry space, const cure_index *index,
     tree_walk walk;
     walk_from_root(space, &index->tree, extent, &walk);
     do {
-        const double *leaf = cure_kdtree_node(&index->tree, 0, walk.node, space.n_features);
-        lanes gaps = gaps_to_point(space, leaf, center, 1, lanes_all(limit));
+        lanes gaps = gaps_to_leaf(space, index, walk.node, center, limit);
         unsigned within = lanes_at_most(gaps, lanes_all(limit));
         for (; within; within &= within - 1) {
             int32_t point = index->point_in_slot[walk.node * CURE_LANES + cure_lowest_bit(within)];

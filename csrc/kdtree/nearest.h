@@ -1,5 +1,11 @@
 /* The nearest points to a query. */
 
+CURE_INLINE lanes gaps_to_leaf(geometry space, const cure_index *index, size_t leaf,
+                               const double *query, double limit) {
+    const double *points = cure_kdtree_node(&index->tree, 0, leaf, space.n_features);
+    return gaps_to_point(space, points, query, 1, lanes_all(limit));
+}
+
 CURE_INLINE int32_t walk_to_nearest(geometry space, const cure_index *index, const double *query,
                                     double *nearest_gap, cure_watch *watch) {
     int32_t nearest = INT32_MAX;
@@ -8,8 +14,7 @@ CURE_INLINE int32_t walk_to_nearest(geometry space, const cure_index *index, con
     tree_walk walk;
     walk_from_root(space, &index->tree, extent, &walk);
     do {
-        const double *leaf = cure_kdtree_node(&index->tree, 0, walk.node, space.n_features);
-        lanes gaps = gaps_to_point(space, leaf, query, 1, lanes_all(gap));
+        lanes gaps = gaps_to_leaf(space, index, walk.node, query, gap);
         if (!lanes_at_most(gaps, lanes_all(gap))) continue;
         double smallest = lanes_smallest(gaps);
         nearest = smallest < gap ? INT32_MAX : nearest;
@@ -36,8 +41,7 @@ CURE_INLINE void find_nearest(geometry space, const cure_index *index, const dou
     tree_walk walk;
     walk_from_root(space, &index->tree, extent, &walk);
     do {
-        const double *leaf = cure_kdtree_node(&index->tree, 0, walk.node, space.n_features);
-        lanes gaps = gaps_to_point(space, leaf, query, 1, lanes_all(*limit));
+        lanes gaps = gaps_to_leaf(space, index, walk.node, query, *limit);
         for (unsigned within = lanes_at_most(gaps, lanes_all(*limit)); within;
              within &= within - 1) {
             unsigned lane = cure_lowest_bit(within);

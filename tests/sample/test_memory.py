@@ -38,6 +38,25 @@ cure.CURE(sample_size=None, n_jobs=2, **options).fit(path if is_file else np.loa
 print(needed, read_status("VmHWM") - start)
 """
 
+# Be refused for lack of memory, then fit the size that the refusal names.
+FIT_AS_ADVISED = """
+import re, resource, sys
+import cure
+
+def fit(sample_size):
+    return cure.CURE(sample_size=sample_size, n_jobs=1).fit(sys.argv[1])
+
+fit(500)  # Loads every library before the limit is set.
+with open("/proc/self/statm") as pages:
+    mapped = int(pages.read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (mapped + (80 << 20), resource.RLIM_INFINITY))
+try:
+    fit(None)
+except ValueError as error:
+    limit = int(re.search(r"sample_size .*below (\\d+)", str(error))[1])
+    print(fit(limit * 9 // 10).n_clusters_)
+"""
+
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.skipif("LD_PRELOAD" in os.environ, reason="a sanitizer adds its own memory")
@@ -70,3 +89,12 @@ def test_a_million_embeddings_pass_with_12_gb(monkeypatch):
     advised = int(re.search(r"below (\d+)", str(refusal.value))[1])
     assert advised > 1_000_000
     memory.check_memory(advised, 384, settings, SERIAL, is_loaded=False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Reads /proc and caps memory.")
+@pytest.mark.parametrize(("n_rows", "n_features"), [(400_000, 2), (40_000, 100)])
+def test_following_the_advice_of_a_refusal(rng, tmp_path, n_rows, n_features):
+    X = rng.normal(size=(n_rows, n_features)) + 15 * rng.integers(2, size=(n_rows, 1))
+    np.save(tmp_path / "rows.npy", X.astype(np.float32))
+    command = [sys.executable, "-c", FIT_AS_ADVISED, "rows.npy"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True, timeout=300).strip() == "2"
