@@ -130,18 +130,11 @@ void cure_merger_free(cure_merger *merger);
 
 /* Dendrograms, as rows of merges */
 
-/* Pairs of nodes to merge. Merge i of the tree makes node n_leaves + i, and a node stands for
- * whatever cluster holds it by then. */
-typedef struct {
-    size_t count;        /* May be 0. */
-    const int32_t *ends; /* Two for each edge, which exist when its turn comes. */
-    const double *keys;  /* Edges take turns by key, and then by position. NULL: by position. */
-} cure_edges;
-
-/* Kruskal's algorithm. It passes over an edge that lies within a cluster. Row i of `merges`, which
- * has room for `n_leaves`, gets (older cluster, younger cluster, edge, size). */
-cure_status cure_join(cure_edges edges, const double *sizes, size_t n_leaves, double *merges,
-                      size_t *n_merges, cure_watch *watch);
+/* Merges along edges in turn, but passes over one that lies within a cluster. Merge i makes node
+ * n_leaves + i, and an edge's two ends may be any nodes that exist by then. Row i of `merges`,
+ * which has room for `n_leaves`, gets (older cluster, younger cluster, edge, size). */
+cure_status cure_join(const int32_t *ends, size_t n_edges, const double *sizes, size_t n_leaves,
+                      double *merges, size_t *n_merges, cure_watch *watch);
 
 /* Labels the clusters left by `n_merges` well-formed merges of `n_leaves` leaves, oldest first.
  * `labels` has room for every node, n_leaves + n_merges. */
@@ -168,8 +161,15 @@ cure_status cure_interleave(cure_slab *slabs, size_t n_slabs, size_t n_leaves, d
 /* An index is a k-d tree, which suits few dimensions. */
 typedef struct cure_index cure_index;
 
+/* Sorts the numbers of one or more points into the tree's order. With `splits_once` it stops after
+ * the first split, and says where that is, or 0. The two sides may then be sorted concurrently. */
+cure_status cure_index_sort(const double *points, size_t n_features, int32_t *order, size_t count,
+                            bool splits_once, size_t *split, cure_watch *watch);
+
+/* `order` is that of all points, or NULL to find it here. */
 cure_status cure_index_build(cure_index **index, cure_space space, cure_vector_path path,
-                             const double *points, size_t n_points, cure_watch *watch);
+                             const double *points, size_t n_points, const int32_t *order,
+                             cure_watch *watch);
 
 /* The points in an order in which near ones mostly stand close together. */
 const int32_t *cure_index_order(const cure_index *index);
@@ -333,24 +333,39 @@ typedef struct {
 typedef struct {
     const cure_node *nodes; /* As the graph was built. */
     cure_node *clusters;    /* Starts as a copy of them. A cluster is kept at its lowest node. */
-    int32_t *parents;       /* Becomes a forest whose roots are those nodes. */
+    int32_t *parents;       /* Becomes that node for each member. */
 } cure_linking;
 
-/* Merges the cheapest pair of clusters in the range, until `n_clusters` are left or no pair is.
- * A cluster does not offer a pair while its cheapest lies outside the range. `links` has room for
- * the range. Afterwards the graph only serves as a `finer` one. */
-cure_status cure_graph_link(cure_graph *graph, const cure_linking *linking, cure_range range,
-                            size_t n_clusters, cure_link *links, size_t *n_links,
-                            cure_watch *watch);
+typedef struct {
+    cure_range range;
+    size_t most_links;
+    size_t batch_size; /* So many clusters search at once. With 1, each merge is the cheapest. */
+    size_t n_shares;   /* Of a batch. The result does not depend on it. */
+    cure_link *links;  /* With room for `most_links`. */
+} cure_link_plan;
 
+/* Merges the cheapest pairs of clusters in a range. A cluster does not offer a pair while its
+ * cheapest lies outside. Afterwards the graph only serves as a `finer` one.
+ * Search every share, concurrently if desired, and then merge, which returns the size of the next
+ * batch. Repeat until that is 0. The linker must be freed whatever the status. */
+typedef struct cure_linker cure_linker;
+
+cure_status cure_linker_start(cure_linker **linker, cure_graph *graph, const cure_linking *linking,
+                              const cure_link_plan *plan);
+cure_status cure_linker_search(cure_linker *linker, size_t share, cure_watch *watch);
+size_t cure_linker_merge(cure_linker *linker, size_t *n_links, cure_watch *watch);
+void cure_linker_free(cure_linker *linker);
+
+/* Its room for edges. */
+size_t cure_graph_size(const cure_graph *graph);
 void cure_graph_free(cure_graph *graph);
 
-/* Adds to each cluster's `cuts` the weight of its edges to other clusters. If each node has a place
- * on some axis, it also adds to `steps` each inner edge's weight times its extent, for both ends.
- */
-cure_status cure_measure_borders(const cure_neighborhoods *level, const int32_t *labels,
-                                 const double *places, double *cuts, double *steps,
-                                 cure_watch *watch);
+/* Adds to each cluster's `cuts` the weight of the range's edges to other clusters. If the nodes
+ * have places on some axis, it adds to `steps` each inner edge's weight times its extent, at both
+ * ends. */
+cure_status cure_measure_borders(const cure_neighborhoods *level, cure_range range,
+                                 const int32_t *labels, const double *places, double *cuts,
+                                 double *steps, cure_watch *watch);
 
 /* Lets the nodes near a border take their neighbours' votes. Labels are below n_clusters.
  * `spare` is for each cluster how much of the nodes' `sizes` it may lose, and is used up. */
@@ -358,24 +373,30 @@ cure_status cure_smooth_borders(const cure_neighborhoods *level, int32_t *labels
                                 const int32_t *sizes, double *spare, size_t n_rounds,
                                 cure_watch *watch);
 
-/* The default fit's tree. These take all n_leaves - 1 merges, each with its larger child first. */
+/* The default fit's tree. Its leaves stand in a row, in which each branch is a run. */
 
-/* Where a node's leaves stand, if all are put in a row with first children on the left. */
+/* Each array but the last two has two entries for each merge, with the heavier branch first. */
 typedef struct {
-    int32_t start, count;
-} cure_span;
+    size_t n_leaves;
+    int32_t *nodes, *starts, *counts; /* The first position of a branch, and its leaves. */
+    double *weights;
+    int32_t *positions, *leaves; /* Of each leaf, and at each position. */
+} cure_branches;
 
-void cure_lay_out(const double *merges, size_t n_leaves, cure_span *spans);
+/* Fills the arrays, from all n_leaves - 1 merges and the leaves' weights. */
+cure_status cure_lay_out(const cure_branches *tree, const double *merges, const double *weights,
+                         cure_watch *watch);
 
-/* For each node with few enough leaves to list each other, and else 0: the distance to the nearest
- * other leaf, and the mean distance between its own. `leaves` is that row of leaves. */
-void cure_measure_isolation(const cure_span *spans, const int32_t *leaves, size_t n_leaves,
-                            const cure_lists *lists, double p, double *outer, double *inner);
+/* For each branch in the range that has few enough leaves to list each other, and else 0: the
+ * distance to the nearest other leaf, and the mean distance between its own. */
+cure_status cure_measure_isolation(const cure_branches *tree, const cure_lists *lists, double p,
+                                   cure_range range, double *outer, double *inner,
+                                   cure_watch *watch);
 
 /* A merge is a split unless its second child is a twig or it lies within one; `is_split` starts as
  * the former. Raises each key to that of the split or twig above it, and sets `sides` to twice the
  * number of that split, plus 1 under its second child; or to -1. */
-void cure_pass_down(const double *merges, size_t n_leaves, bool *is_split, double *keys,
-                    int32_t *sides);
+cure_status cure_pass_down(const cure_branches *tree, bool *is_split, double *keys, int32_t *sides,
+                           cure_watch *watch);
 
 #endif

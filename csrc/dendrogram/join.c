@@ -1,49 +1,46 @@
 /* A dendrogram from a list of edges, by Kruskal's algorithm. */
 #include "support/allocation.h"
-#include "support/order.h"
 #include "support/union_find.h"
 #include "support/watch.h"
 
-static void sort_edges(cure_edges edges, cure_item *turns, cure_watch *watch) {
-    for (size_t i = 0; i < edges.count; i++) turns[i] = (cure_item){cure_key_of(edges.keys[i]), i};
-    cure_sort(turns, edges.count, watch);
-}
+enum { AHEAD = 32 }; /* Ends. They come in no order, so each would wait for memory. */
 
-static double size_of(int32_t node, const double *sizes, size_t n_leaves, const double *merges) {
-    return (size_t)node < n_leaves ? sizes[node] : merges[4 * ((size_t)node - n_leaves) + 3];
-}
+/* A cluster, kept at its lowest leaf. */
+typedef struct {
+    double size;
+    int32_t node;
+} cluster;
 
-cure_status cure_join(cure_edges edges, const double *sizes, size_t n_leaves, double *merges,
-                      size_t *n_merges, cure_watch *watch) {
+cure_status cure_join(const int32_t *ends, size_t n_edges, const double *sizes, size_t n_leaves,
+                      double *merges, size_t *n_merges, cure_watch *watch) {
     int32_t *parents = cure_allocate(2 * n_leaves, sizeof *parents);
-    int32_t *newest = cure_allocate(n_leaves, sizeof *newest); /* Each set's top node, by root. */
-    cure_item *turns = cure_allocate(edges.keys ? edges.count + 1 : 1, sizeof *turns);
-    bool has_memory = parents && newest && turns;
+    cluster *clusters = cure_allocate(n_leaves, sizeof *clusters);
+    bool has_memory = parents && clusters;
     size_t count = 0;
-    if (has_memory) {
-        cure_sets_start(parents, n_leaves);
-        cure_sets_start(newest, n_leaves);
-        if (edges.keys) sort_edges(edges, turns, watch);
+    for (size_t leaf = 0; has_memory && leaf < n_leaves; leaf++) {
+        parents[leaf] = (int32_t)leaf;
+        clusters[leaf] = (cluster){sizes[leaf], (int32_t)leaf};
     }
-    for (size_t turn = 0; has_memory && turn < edges.count; turn++) {
-        if (count + 1 == n_leaves || !cure_spend(watch, 16)) break;
-        size_t edge = edges.keys ? (size_t)turns[turn].tag : turn;
-        int32_t a = cure_sets_find(parents, edges.ends[2 * edge]);
-        int32_t b = cure_sets_find(parents, edges.ends[2 * edge + 1]);
-        int32_t older = newest[a] < newest[b] ? newest[a] : newest[b];
-        int32_t younger = newest[a] < newest[b] ? newest[b] : newest[a];
-        double size =
-            size_of(older, sizes, n_leaves, merges) + size_of(younger, sizes, n_leaves, merges);
+    for (size_t edge = 0; has_memory && edge < n_edges && cure_spend(watch, 16); edge++) {
+        for (size_t i = 2 * edge + AHEAD; i < 2 * edge + AHEAD + 2 && i < 2 * n_edges; i++) {
+            cure_prefetch(parents + ends[i]);
+            if ((size_t)ends[i] < n_leaves) cure_prefetch(clusters + ends[i]);
+        }
+        int32_t a = cure_sets_find(parents, ends[2 * edge]);
+        int32_t b = cure_sets_find(parents, ends[2 * edge + 1]);
         if (a == b) continue;
-        double *row = merges + 4 * count;
-        row[0] = older, row[1] = younger, row[2] = (double)edge, row[3] = size;
-        size_t node = n_leaves + count++;
-        parents[node] = cure_sets_unite(parents, a, b);
-        newest[parents[node]] = (int32_t)node;
+        int32_t first = clusters[a].node, second = clusters[b].node;
+        cluster merged = {clusters[a].size + clusters[b].size, (int32_t)(n_leaves + count)};
+        double *row = merges + 4 * count++;
+        row[0] = first < second ? first : second;
+        row[1] = first < second ? second : first;
+        row[2] = (double)edge;
+        row[3] = merged.size;
+        parents[merged.node] = cure_sets_unite(parents, a, b);
+        clusters[parents[merged.node]] = merged;
     }
     *n_merges = count;
     cure_release(parents);
-    cure_release(newest);
-    cure_release(turns);
+    cure_release(clusters);
     return has_memory ? cure_watch_status(watch) : CURE_NO_MEMORY;
 }

@@ -12,10 +12,10 @@ static bool is_on_border(const cure_neighborhoods *level, const int32_t *labels,
     return differences != 0;
 }
 
-cure_status cure_measure_borders(const cure_neighborhoods *level, const int32_t *labels,
-                                 const double *places, double *cuts, double *steps,
-                                 cure_watch *watch) {
-    for (size_t node = 0; node < level->n_nodes && cure_spend(watch, 32); node++) {
+cure_status cure_measure_borders(const cure_neighborhoods *level, cure_range range,
+                                 const int32_t *labels, const double *places, double *cuts,
+                                 double *steps, cure_watch *watch) {
+    for (size_t node = range.first; node < range.end && cure_spend(watch, 32); node++) {
         if (!places && !is_on_border(level, labels, node)) continue;
         const float *weights = cure_weights_of(level, node);
         for (size_t i = 0; i < level->n_edges; i++) {

@@ -123,6 +123,8 @@ cure_status cure_graph_fill(cure_graph *graph, const cure_sources *sources, cure
     return cure_watch_status(watch);
 }
 
+size_t cure_graph_size(const cure_graph *graph) { return graph->starts[graph->n_nodes]; }
+
 void cure_graph_free(cure_graph *graph) {
     if (!graph) return;
     cure_release(graph->starts);

@@ -2,13 +2,14 @@
  *
  * The cost is kin to those of Chameleon (Karypis, Han and Kumar, 1999) and Paris (Bonald and
  * others, 2018). As in merge/merge.c, each cluster queues its cheapest pair, and a pair whose other
- * cluster has merged since is replaced when it comes up. */
+ * cluster has merged since is replaced when it comes up. Unlike there, the clusters that must
+ * search for a new pair can be collected in batches, which threads share. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "graph/graph.h"
 #include "heap/heap.h"
 #include "support/allocation.h"
-#include "support/union_find.h"
 #include "support/watch.h"
 
 enum { NONE = -1 };
@@ -17,29 +18,40 @@ enum { NONE = -1 };
 typedef struct {
     int32_t next, last;  /* The nodes of a cluster form a list, which starts at the lowest. */
     int32_t merged_at;   /* The number of the last merge that it took part in, or 0. */
-    int32_t searched_at; /* The number of merges by the time that it queued its pair. */
+    int32_t searched_at; /* The number of merges by the time that it queued its pair, or NONE. */
     cure_edge cheapest;
     cure_edge outward; /* The sum of all its borders. */
 } record;
 
+/* The room in which one share searches. */
 typedef struct {
+    cure_edge *borders; /* The sum of the edges to each neighbouring cluster. */
+    int32_t *border_of; /* For each node of the graph, its place in `borders`, or NONE. */
+} workspace;
+
+struct cure_linker {
     cure_graph *graph;
     cure_linking linking;
-    cure_range range;
+    cure_link_plan plan;
+    cure_arena arena;
     record *records;
-    cure_edge *borders; /* During a search: the sum of the edges to each neighbouring cluster. */
-    int32_t *border_of; /* For each node of the graph, its place in `borders`, or NONE. */
-    cure_heap heap;     /* A tag is merged_at << 32 | node. Each pop allows one push. */
+    workspace *workspaces;
+    cure_heap heap;   /* A tag is merged_at << 32 | node. Each pop allows one push. */
+    cure_item *batch; /* A tag is a node, and a search sets the key, or NO_PAIR. */
+    size_t n_in_batch;
     int32_t n_links;
-} linker;
+};
 
-static record *record_of(const linker *state, int32_t node) {
-    return &state->records[(size_t)node - state->range.first];
+#define NO_PAIR UINT64_MAX
+
+static record *record_of(const cure_linker *state, int32_t node) {
+    return &state->records[(size_t)node - state->plan.range.first];
 }
 
 /* Other threads are merging the nodes outside the range, so those count as they started. */
-static cure_node cluster_at(const linker *state, int32_t node) {
-    return (cure_is_in(state->range, node) ? state->linking.clusters : state->linking.nodes)[node];
+static cure_node cluster_at(const cure_linker *state, int32_t node) {
+    bool is_inside = cure_is_in(state->plan.range, node);
+    return (is_inside ? state->linking.clusters : state->linking.nodes)[node];
 }
 
 /* The cost is the product of the volumes over the cut, the closeness and the root of the volumes'
@@ -64,30 +76,34 @@ static void add_edge(cure_edge *sum, cure_edge more) {
     sum->radii += more.radii;
 }
 
-static size_t sum_borders(linker *state, int32_t root) {
+/* The first border is the cluster's with itself. Which edges start a new one cannot be predicted,
+ * so the loop has no branch on it. */
+static size_t sum_borders(const cure_linker *state, workspace room, int32_t root) {
     const cure_graph *graph = state->graph;
-    int32_t count = 0;
+    const int32_t *parents = state->linking.parents;
+    cure_range range = state->plan.range;
+    int32_t count = 1;
+    room.borders[0] = (cure_edge){0};
+    room.border_of[root] = 0;
     for (int32_t node = root; node != NONE; node = record_of(state, node)->next) {
         const cure_edge *edges = graph->edges + graph->starts[node];
         for (int32_t i = 0, n_edges = graph->counts[node]; i < n_edges; i++) {
-            int32_t other = edges[i].to;
-            if (cure_is_in(state->range, other))
-                other = cure_sets_find(state->linking.parents, other);
-            if (other == root) continue;
-            if (state->border_of[other] == NONE) {
-                state->border_of[other] = count;
-                state->borders[count++] = (cure_edge){.to = other};
-            }
-            add_edge(&state->borders[state->border_of[other]], edges[i]);
+            int32_t other = cure_is_in(range, edges[i].to) ? parents[edges[i].to] : edges[i].to;
+            int32_t is_new = room.border_of[other] == NONE;
+            int32_t place = room.border_of[other] += is_new * (count - NONE);
+            room.borders[count] = (cure_edge){.to = other};
+            count += is_new;
+            add_edge(&room.borders[place], edges[i]);
         }
     }
+    room.border_of[root] = NONE;
     return (size_t)count;
 }
 
 /* Replaces the cluster's edges by their sums, which are fewer. */
-static void store_borders(linker *state, int32_t root, size_t n_left) {
+static void store_borders(cure_linker *state, int32_t root, const cure_edge *borders,
+                          size_t n_left) {
     cure_graph *graph = state->graph;
-    const cure_edge *borders = state->borders;
     for (int32_t node = root; node != NONE; node = record_of(state, node)->next) {
         size_t room = graph->starts[node + 1] - graph->starts[node];
         size_t count = n_left < room ? n_left : room;
@@ -98,40 +114,42 @@ static void store_borders(linker *state, int32_t root, size_t n_left) {
     }
 }
 
-static void queue_cheapest(linker *state, int32_t root, cure_watch *watch) {
-    size_t n_borders = sum_borders(state, root);
-    store_borders(state, root, n_borders);
+/* Returns the key of the cluster's cheapest pair. It writes nothing that another's search reads. */
+static uint64_t find_cheapest(cure_linker *state, workspace room, int32_t root, cure_watch *watch) {
+    size_t n_borders = sum_borders(state, room, root) - 1;
+    const cure_edge *borders = room.borders + 1;
+    store_borders(state, root, borders, n_borders);
     cure_spend(watch, 64 + 16 * n_borders);
     cure_node own = cluster_at(state, root);
     double least = INFINITY;
     size_t cheapest = 0;
     cure_edge outward = {0};
     for (size_t i = 0; i < n_borders; i++) {
-        cure_edge border = state->borders[i];
-        state->border_of[border.to] = NONE;
-        add_edge(&outward, border);
-        double cost = squared_cost(own, cluster_at(state, border.to), border);
+        room.border_of[borders[i].to] = NONE;
+        add_edge(&outward, borders[i]);
+        double cost = squared_cost(own, cluster_at(state, borders[i].to), borders[i]);
         cheapest = cost < least ? i : cheapest;
         least = cost < least ? cost : least;
     }
     record *kept = record_of(state, root);
     kept->outward = outward;
-    if (n_borders == 0 || !cure_is_in(state->range, state->borders[cheapest].to)) return;
-    kept->cheapest = state->borders[cheapest];
     kept->searched_at = state->n_links;
-    uint64_t tag = (uint64_t)kept->merged_at << 32 | (uint32_t)root;
-    cure_heap_push(&state->heap, (cure_item){cure_key_of(least), tag});
+    if (n_borders == 0 || !cure_is_in(state->plan.range, borders[cheapest].to)) return NO_PAIR;
+    kept->cheapest = borders[cheapest];
+    return cure_key_of(least);
 }
 
-static int32_t merge(linker *state, int32_t a, cure_edge border, cure_link *links) {
+static int32_t merge(cure_linker *state, int32_t a, cure_edge border) {
     cure_node *clusters = state->linking.clusters;
-    int32_t b = border.to;
-    links[state->n_links++] = (cure_link){{a, b},
-                                          strength(clusters[a], clusters[b], border),
-                                          {conductance(clusters[a], record_of(state, a)->outward),
-                                           conductance(clusters[b], record_of(state, b)->outward)}};
-    int32_t root = cure_sets_unite(state->linking.parents, a, b);
-    int32_t other = root == a ? b : a;
+    int32_t b = border.to, root = a < b ? a : b, other = a < b ? b : a;
+    state->plan.links[state->n_links++] =
+        (cure_link){{a, b},
+                    strength(clusters[a], clusters[b], border),
+                    {conductance(clusters[a], record_of(state, a)->outward),
+                     conductance(clusters[b], record_of(state, b)->outward)}};
+    for (int32_t node = other; node != NONE; node = record_of(state, node)->next) {
+        state->linking.parents[node] = root;
+    }
     clusters[root].volume += clusters[other].volume;
     clusters[root].radii += clusters[other].radii;
     record *kept = record_of(state, root), *joined = record_of(state, other);
@@ -141,45 +159,71 @@ static int32_t merge(linker *state, int32_t a, cure_edge border, cure_link *link
     return root;
 }
 
-static void link_range(linker *state, size_t most_links, cure_link *links, cure_watch *watch) {
-    int32_t first = (int32_t)state->range.first, end = (int32_t)state->range.end;
-    for (size_t node = 0; node < state->graph->n_nodes; node++) state->border_of[node] = NONE;
-    for (int32_t node = first; node < end; node++) {
-        state->linking.parents[node] = node;
+static void add_to_batch(cure_linker *state, int32_t root) {
+    if (record_of(state, root)->searched_at == NONE) return; /* It is there already. */
+    record_of(state, root)->searched_at = NONE;
+    state->batch[state->n_in_batch++] = (cure_item){NO_PAIR, (uint64_t)root};
+}
+
+cure_status cure_linker_start(cure_linker **result, cure_graph *graph, const cure_linking *linking,
+                              const cure_link_plan *plan) {
+    cure_linker *state = *result = malloc(sizeof *state);
+    if (!state) return CURE_NO_MEMORY;
+    *state = (cure_linker){.graph = graph, .linking = *linking, .plan = *plan};
+    size_t count = plan->range.end - plan->range.first;
+    cure_arena *arena = &state->arena;
+    state->records = cure_take(arena, count, sizeof(record));
+    state->heap.items = cure_take(arena, count, sizeof(cure_item));
+    state->batch = cure_take(arena, count, sizeof(cure_item));
+    state->workspaces = cure_take(arena, plan->n_shares, sizeof(workspace));
+    for (size_t share = 0; share < plan->n_shares && !arena->failed; share++) {
+        workspace *room = &state->workspaces[share];
+        room->borders = cure_take(arena, graph->n_nodes + 1, sizeof(cure_edge));
+        room->border_of = cure_take(arena, graph->n_nodes, sizeof(int32_t));
+        if (room->border_of) memset(room->border_of, NONE, graph->n_nodes * sizeof(int32_t));
+    }
+    if (arena->failed) return CURE_NO_MEMORY;
+    for (int32_t node = (int32_t)plan->range.first; node < (int32_t)plan->range.end; node++) {
+        linking->parents[node] = node;
         *record_of(state, node) = (record){.next = NONE, .last = node};
+        add_to_batch(state, node);
     }
-    for (int32_t node = first; node < end && !watch->stopped; node++) {
-        queue_cheapest(state, node, watch);
+    return CURE_OK;
+}
+
+cure_status cure_linker_search(cure_linker *state, size_t share, cure_watch *watch) {
+    size_t count = state->n_in_batch, n_shares = state->plan.n_shares;
+    size_t end = count * (share + 1) / n_shares;
+    for (size_t i = count * share / n_shares; i < end && !watch->stopped; i++) {
+        int32_t node = (int32_t)state->batch[i].tag;
+        if (state->linking.parents[node] != node) continue; /* It has joined a lower one since. */
+        state->batch[i].key = find_cheapest(state, state->workspaces[share], node, watch);
     }
-    while (state->heap.count && (size_t)state->n_links < most_links && !watch->stopped) {
+    return cure_watch_status(watch);
+}
+
+size_t cure_linker_merge(cure_linker *state, size_t *n_links, cure_watch *watch) {
+    for (size_t i = 0; i < state->n_in_batch && cure_spend(watch, 8); i++) {
+        cure_item item = state->batch[i];
+        item.tag |= (uint64_t)record_of(state, (int32_t)item.tag)->merged_at << 32;
+        if (item.key != NO_PAIR) cure_heap_push(&state->heap, item);
+    }
+    state->n_in_batch = 0;
+    while (state->heap.count && state->n_in_batch < state->plan.batch_size &&
+           (size_t)state->n_links < state->plan.most_links && cure_spend(watch, 64)) {
         uint64_t tag = state->heap.items[0].tag;
         cure_heap_pop(&state->heap);
         int32_t root = (int32_t)(tag & UINT32_MAX);
         const record *own = record_of(state, root);
         if (own->merged_at != (int32_t)(tag >> 32)) continue;
         bool is_current = record_of(state, own->cheapest.to)->merged_at <= own->searched_at;
-        if (is_current) root = merge(state, root, own->cheapest, links);
-        queue_cheapest(state, root, watch);
+        add_to_batch(state, is_current ? merge(state, root, own->cheapest) : root);
     }
+    *n_links = (size_t)state->n_links;
+    return state->n_in_batch;
 }
 
-cure_status cure_graph_link(cure_graph *graph, const cure_linking *linking, cure_range range,
-                            size_t n_clusters, cure_link *links, size_t *n_links,
-                            cure_watch *watch) {
-    size_t count = range.end - range.first;
-    linker state = {.graph = graph,
-                    .linking = *linking,
-                    .range = range,
-                    .records = cure_allocate(count, sizeof(record)),
-                    .borders = cure_allocate(graph->n_nodes, sizeof(cure_edge)),
-                    .border_of = cure_allocate(graph->n_nodes, sizeof(int32_t)),
-                    .heap.items = cure_allocate(count, sizeof(cure_item))};
-    bool has_memory = state.records && state.borders && state.border_of && state.heap.items;
-    if (has_memory) link_range(&state, count - n_clusters, links, watch);
-    *n_links = (size_t)state.n_links;
-    cure_release(state.records);
-    cure_release(state.borders);
-    cure_release(state.border_of);
-    cure_release(state.heap.items);
-    return has_memory ? cure_watch_status(watch) : CURE_NO_MEMORY;
+void cure_linker_free(cure_linker *state) {
+    if (state) cure_arena_free(&state->arena);
+    free(state);
 }

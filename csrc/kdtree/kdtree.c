@@ -40,22 +40,25 @@ static size_t split_position(size_t count) {
     return (count + subtree - 1) / subtree / 2 * subtree;
 }
 
-static void arrange(cure_item *items, size_t count, const point_table *table, cure_watch *watch) {
-    if (count <= CURE_LANES) return;
-    size_t feature = widest_feature(items, count, table), split = split_position(count);
-    if (!cure_spend(watch, SPREAD_SAMPLE * table->n_features)) return;
-    for (size_t i = 0; i < count; i++) {
-        items[i].key = cure_key_of(point_of(table, items[i])[feature]);
-    }
-    if (!cure_spend(watch, 4 * count)) return;
+size_t cure_kdtree_split(cure_item *items, size_t count, const double *points, size_t stride,
+                         size_t n_features, cure_watch *watch) {
+    if (count <= CURE_LANES) return 0;
+    point_table table = {points, stride, n_features};
+    size_t feature = widest_feature(items, count, &table), split = split_position(count);
+    if (!cure_spend(watch, SPREAD_SAMPLE * n_features)) return 0;
+    for (size_t i = 0; i < count; i++)
+        items[i].key = cure_key_of(point_of(&table, items[i])[feature]);
+    if (!cure_spend(watch, 4 * count)) return 0;
     cure_select(items, count, split);
-    arrange(items, split, table, watch);
-    arrange(items + split, count - split, table, watch);
+    return split;
 }
 
 void cure_kdtree_arrange(cure_item *items, size_t count, const double *points, size_t stride,
                          size_t n_features, cure_watch *watch) {
-    arrange(items, count, &(point_table){points, stride, n_features}, watch);
+    size_t split = cure_kdtree_split(items, count, points, stride, n_features, watch);
+    if (split == 0) return;
+    cure_kdtree_arrange(items, split, points, stride, n_features, watch);
+    cure_kdtree_arrange(items + split, count - split, points, stride, n_features, watch);
 }
 
 static void empty_entry(cure_kdtree *tree, size_t level, size_t entry) {

@@ -42,6 +42,10 @@ static inline double *cure_kdtree_entry(const cure_kdtree *tree, size_t level, s
 void cure_kdtree_arrange(cure_item *items, size_t count, const double *points, size_t stride,
                          size_t n_features, cure_watch *watch);
 
+/* The first step of that. Returns how many items go to the lower side, or 0 if all fit one leaf. */
+size_t cure_kdtree_split(cure_item *items, size_t count, const double *points, size_t stride,
+                         size_t n_features, cure_watch *watch);
+
 /* To build a tree: allocate it, put a point in every slot, and enclose. Enclosing again refits
  * the boxes to the slots that are not vacant. A zeroed tree may be freed. */
 cure_status cure_kdtree_allocate(cure_kdtree *tree, size_t n_slots, size_t n_features);

@@ -80,7 +80,7 @@ def _measure_cut(graph: PointGraph, labels: Labels) -> float:
     """Return the cut relative to that of random labels, so that lopsided sizes gain nothing."""
     sizes = cluster_sizes(labels, graph.points.weights)
     chance = math.fsum((sizes * (sizes.sum() - sizes)).tolist()) * len(labels) / sizes.sum() ** 2
-    cut = math.fsum(graph.edges.measure_borders(labels)[0].tolist())
+    cut = math.fsum(graph.measure_borders(labels)[0].tolist())
     return float(chance and cut / chance)
 
 

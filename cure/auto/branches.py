@@ -4,11 +4,13 @@ The leaves stand in a row in which every branch is a run, with the larger of two
 Each merge then has a *boundary* between its two runs, and some boundaries cut it into clusters.
 """
 
+from functools import partial
+
 import numpy as np
 
 from cure import _core
 from cure.auto import constants
-from cure.auto.graph import PointGraph
+from cure.auto.graph import PointGraph, split_for_threads
 from cure.auto.levels import Links
 from cure.support.types import Floats, Indices, Labels, Mask
 
@@ -16,24 +18,13 @@ _N_SAMPLED_MERGES = 12
 _N_SAMPLED_POINTS = 32
 
 
-class Branches:
+class Branches(_core.Layout):
     """Arrays are for each merge. Where they have two columns, those are for its two branches."""
 
     def __init__(self, graph: PointGraph, links: Links) -> None:
         n_points, weights = len(graph.points), graph.points.weights.astype(float)
+        super().__init__(_core.join(links.ends, weights), weights)
         self.links = links
-        self.merges = _core.join(links.ends, weights)
-        nodes, sizes = self.merges[:, :2].astype(np.intp), np.append(weights, self.merges[:, 3])
-        is_swapped = sizes[nodes[:, 0]] < sizes[nodes[:, 1]]
-        self.nodes = np.where(is_swapped[:, None], nodes[:, ::-1], nodes)
-        self.merges[:, :2] = self.nodes
-        self.weights: Floats = sizes[self.nodes]
-
-        spans = _core.lay_out(self.merges)
-        self.positions = spans[:n_points, 0]  # Of each point in the row.
-        self.leaves = np.empty(n_points, np.int32)  # The point at each position.
-        self.leaves[self.positions] = np.arange(n_points)
-        self.starts, self.counts = spans[:, 0][self.nodes], spans[:, 1][self.nodes]
         self.boundaries = self.starts[:, 1] - 1  # The position before each.
 
         # Among many points, repeats may come from rounding. Then they do not make a point narrower
@@ -43,13 +34,15 @@ class Branches:
             unit = max(unit, np.quantile(weights, 0.1, method="lower"))
             least_width = graph.step
         self.rows: Floats = self.weights / unit
-        self.n_rows = float(sizes[-1] / unit)
+        self.n_rows = float(self.weights[-1].sum() / unit)
 
         # A branch's isolation is its distance from all other points, over that among its own.
-        outer, inner = _core.measure_isolation(spans, self.leaves, graph.lists, graph.p)
-        self.distances = outer[self.nodes[:, 1]]  # Of a second branch; 0 if it is large.
+        outer, inner = np.empty_like(self.weights), np.empty_like(self.weights)
+        measure = partial(self.measure_isolation, graph.lists, graph.p, outer, inner)
+        graph.execution.map(measure, split_for_threads(len(outer)))
+        self.distances = outer[:, 1]  # Of a second branch; 0 if it is large.
         with np.errstate(over="ignore"):
-            self.isolation: Floats = (outer / np.maximum(inner, least_width))[self.nodes]
+            self.isolation: Floats = np.divide(outer, inner.clip(least_width, out=inner), out=inner)
         if graph.has_few_dimensions:
             for merge in range(len(self.nodes))[-_N_SAMPLED_MERGES:]:
                 is_large = self.counts[merge] > graph.lists.gaps.shape[1]

@@ -78,11 +78,8 @@ def _measure_persistence(splits: Splits, graph: PointGraph, fractions: Floats) -
     strengths = _log(links.strengths[own])
     # A branch with no split in it is judged by its own last merge, and a single point by 1.
     last_merges = splits.nodes[own] - len(graph.points)
-    to_split = np.zeros(2 * len(splits.order) + 1)  # The last place is for the root.
-    to_split[:-1].reshape(-1, 2)[own] = _log(links.strengths[last_merges.clip(0)]) * (
-        last_merges >= 0
-    )
-    to_split[splits.sides[own]] = strengths
+    to_split = np.where(last_merges < 0, 0, _log(links.strengths[last_merges.clip(0)]))
+    to_split.flat[splits.divided[1:]] = strengths[1:]  # The first split is that of the whole.
     first, second = splits.positions[links.ends[own]].T
     conductances = links.conductances[own]
     conductances = np.where((first > second)[:, None], conductances[:, ::-1], conductances)
@@ -91,7 +88,7 @@ def _measure_persistence(splits: Splits, graph: PointGraph, fractions: Floats) -
     # Even in uniform data, a half is harder to split than the whole, more so in few dimensions.
     by_chance = constants.CHANCE_PERSISTENCE / graph.dimension
     by_size = constants.CHANCE_POINTS / (fractions * len(graph.points))
-    by_graph = to_split[:-1].reshape(-1, 2)[own] - to_split_off - by_chance - by_size
+    by_graph = to_split - to_split_off - by_chance - by_size
 
     # A group that is smaller than a list has edges to others, however far those are.
     isolation = splits.isolation[own].clip(1, constants.WIDE**2)
@@ -108,9 +105,8 @@ def _log(values: Floats) -> Floats:
 
 def _add_up(splits: Splits, values: Floats) -> Floats:
     """Sum a value of each branch of each split over the clusters at each k, from 1."""
-    of_sides = np.zeros(2 * len(splits.order) + 1)
-    of_sides[:-1].reshape(-1, 2)[splits.splits] = values
-    changes = values[:, 0] + values[:, 1] - of_sides[splits.sides[splits.splits]]
+    changes = values[:, 0] + values[:, 1]
+    changes[1:] -= values.take(splits.divided[1:])
     return np.append(0, changes.cumsum())
 
 

@@ -71,7 +71,7 @@ def _measure_thinness(
     Data with one mode cannot be cut anywhere much more cheaply than by a plane through the middle.
     So the border is compared with such planes through the cluster and through its nearest one.
     """
-    cuts, steps = graph.edges_for_evidence.measure_borders(labels, places)
+    cuts, steps = graph.measure_borders(labels, places)
     # An edge crosses a plane as often as its extent is a part of the cluster's. That is four times
     # the mean distance from the middle, and `steps` has counted each edge at both ends.
     volumes = splits.links.volumes

@@ -1,7 +1,7 @@
 """The neighbour graph: each node has weighted edges to its nearest others."""
 
 import math
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from cure.space.partitioned import list_near_neighbors
 from cure.space.points import Points
 from cure.space.searches import NeighborLists
 from cure.support.execution import Execution
-from cure.support.types import Floats
+from cure.support.types import Floats, Labels
 
 _MOST_FOR_A_MEDIAN = 10_000
+_NODES_PER_TASK, _MOST_TASKS = 8192, 32
 _LEAST_VOLUME = 1e-15  # Far below any edge. It lets a point whose edges all wait have a radius.
 _RADIUS_RANGE = 2.0**30  # Around 1. It keeps the core's sums within float32.
 
@@ -47,7 +48,7 @@ class Level:
         shape = half, longest, constants.ONE_SIDED
         execution.map(
             lambda nodes: self.edges.weigh(nodes, lengths, p, spacing, masses, *shape),
-            split_nodes(n_nodes, execution.count_shares(4 * n_nodes)),
+            split_for_threads(n_nodes),
         )
         self.radii = lengths.clip(1 / _RADIUS_RANGE, _RADIUS_RANGE) / masses
 
@@ -71,8 +72,14 @@ class PointGraph:
         level = self._weigh()
         self.edges, self.radii = level.edges, level.radii
 
+    def measure_borders(self, labels: Labels, places: Floats | None = None) -> Floats:
+        """Return each cluster's cut, and the weighted extent of its inner edges among `places`."""
+        edges = self.edges if places is None else self._edges_for_evidence
+        measure = partial(edges.measure_borders, labels, labels.max() + 1, places)
+        return reduce(np.add, self.execution.map(measure, split_for_threads(len(labels))))
+
     @cached_property
-    def edges_for_evidence(self) -> _core.Neighborhoods:
+    def _edges_for_evidence(self) -> _core.Neighborhoods:
         """In few dimensions, a border can pass between a point's few edges just by chance."""
         n_edges = min(constants.EDGES_FOR_EVIDENCE, len(self.points) // 10)
         if not self.has_few_dimensions or n_edges <= self.edges.weights.shape[1]:
@@ -127,6 +134,11 @@ class PointGraph:
 def split_nodes(n_nodes: int, n_ranges: int) -> list[range]:
     n_ranges = min(n_ranges, n_nodes)
     return [range(n_nodes * i // n_ranges, n_nodes * (i + 1) // n_ranges) for i in range(n_ranges)]
+
+
+def split_for_threads(n_nodes: int) -> list[range]:
+    """The ranges do not depend on the threads, so neither do sums over them."""
+    return split_nodes(n_nodes, min(_MOST_TASKS, math.ceil(n_nodes / _NODES_PER_TASK)))
 
 
 def _thin(values: Floats) -> Floats:

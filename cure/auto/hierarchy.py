@@ -79,7 +79,7 @@ def cluster_by_levels(
 
 def _choose_leaves(points: Points, settings: Settings, execution: Execution) -> Labels | None:
     """None stands for all points, as they are."""
-    leaves = order_by_place(points, settings)
+    leaves = order_by_place(points, settings, execution)
     if not settings.prune_size:  # The links discount noise anyway, so phase 1 is off by default.
         return leaves
     if leaves is None:
@@ -128,7 +128,7 @@ def _find_slow_mergers(points: Points, settings: Settings, execution: Execution)
     neighbors, gaps = list_near_neighbors(points.coordinates, 4, points.transform.p, execution)
     owners = np.arange(len(points), dtype=np.int32).repeat(neighbors.shape[1])
     ends = np.column_stack([owners, neighbors.ravel()])
-    merges = _core.join(ends, np.ones(len(points)), gaps.ravel())
+    merges = _core.join(ends[gaps.argsort(axis=None, kind="stable")], np.ones(len(points)))
     n_merges = len(points) - math.ceil(len(points) * settings.prune_at)
     labels = _core.label_leaves(merges[:n_merges], len(points))
     sizes = cluster_sizes(labels, points.weights)

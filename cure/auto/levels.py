@@ -6,16 +6,16 @@ down to 1/q of their number. The partial clusters, described by representatives,
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cure import _core
 from cure.auto import constants
-from cure.auto.graph import Level, PointGraph, split_nodes
+from cure.auto.graph import Level, PointGraph, split_for_threads, split_nodes
 from cure.settings import Rules, Settings
-from cure.space.partitioned import find_varying, list_near_neighbors
+from cure.space.partitioned import find_varying, list_near_neighbors, sort_for_tree
 from cure.space.points import Points
 from cure.space.searches import NeighborLists
 from cure.support.execution import Execution
@@ -26,7 +26,9 @@ from cure.tree.merging import Clusters
 _NODES_PER_PARTITION = 4096
 _MOST_PARTITIONS = 64
 _MOST_COLUMNS_TO_PARTITION = 4  # With more, most neighbours would lie in other partitions.
-_FIELDS = "ends", "strength", "conductances"
+# Without partitions, threads share the searches of a batch of clusters.
+_FEWEST_EDGES_FOR_BATCHES = 1 << 19
+_NODES_PER_BATCH_MEMBER = 32
 
 
 class Links(NamedTuple):
@@ -36,11 +38,11 @@ class Links(NamedTuple):
     conductances: Floats  # and each of them to all others. csrc/cure.h defines both.
 
 
-def order_by_place(points: Points, settings: Settings) -> Labels | None:
+def order_by_place(points: Points, settings: Settings, execution: Execution) -> Labels | None:
     """Return the points in a k-d tree's order, whose runs are partitions, if that will help."""
     is_large = len(points) >= 2 * _NODES_PER_PARTITION
     if settings.n_partitions > 1 or (is_large and _has_few_columns(points)):
-        return _core.KdTree(points.coordinates, points.transform.p).order()
+        return sort_for_tree(points.coordinates, execution)
     return None
 
 
@@ -55,23 +57,23 @@ def link_levels(first: PointGraph, settings: Settings) -> Links:
     first.edges.weights[...] *= graph.scale
     volumes, made = graph.nodes[:, 0].copy(), []
     fewest_partitions, reduction = settings.n_partitions, settings.partition_reduction
+    scatter = replace(settings.rules, shrink=0) if first.has_few_dimensions else None
     while True:
         n_partitions = min(len(clusters) // _NODES_PER_PARTITION, most_partitions)
         partitions = split_nodes(len(clusters), max(n_partitions, fewest_partitions))
-        links = _link(graph, partitions, reduction, execution)
-        links["ends"] = point_of_node[links["ends"]]
-        made.append(links)
-        roots = np.flatnonzero(graph.parents == np.arange(len(clusters), dtype=np.int32))
-        if len(roots) == 1:
-            fields = (np.concatenate([each[name] for each in made]) for name in _FIELDS)
-            return Links(volumes, *fields)
-        if len(links) < len(clusters) / 4:  # Too many clusters have waited at a partition's edge.
+        link = partial(_link, graph, point_of_node, reduction, execution)
+        made += (links := execution.map(link, partitions))
+        n_links = sum(len(ends) for ends, _, _ in links)
+        if n_links == len(clusters) - 1:
+            return Links(volumes, *map(np.concatenate, zip(*made, strict=True)))
+        if n_links < len(clusters) / 4:  # Too many clusters have waited at a partition's edge.
             most_partitions = 1
         # A q near 1 turns the first pass off, but the later levels must make headway.
         fewest_partitions, reduction = 1, max(reduction, 2)
 
+        roots = np.flatnonzero(graph.parents == np.arange(len(clusters), dtype=np.int32))
         parents = _core.number_chains(graph.parents[None])
-        clusters = _describe(clusters, parents, settings.rules, first.has_few_dimensions)
+        clusters = _describe(clusters, parents, partitions, scatter, execution)
         masses = np.sqrt(np.sqrt(clusters.sizes / clusters.sizes.mean()))
         level = Level(_list_clusters(clusters, first), masses, first.p, execution)
         mean_degree = constants.COARSE_WEIGHT * len(clusters) / len(points)
@@ -132,27 +134,44 @@ def _build(
 
 
 def _link(
-    graph: _core.Graph, partitions: list[range], reduction: float, execution: Execution
-) -> NDArray[np.void]:
-    def link(nodes: range) -> NDArray[np.void]:
-        return graph.link(nodes, n_clusters=max(1, math.floor(len(nodes) / reduction)))
+    graph: _core.Graph, point_of_node: Labels, reduction: float, execution: Execution, nodes: range
+) -> tuple[Labels, Floats, Floats]:
+    """Link one partition down to 1/q. Return the last three fields of `Links`."""
+    n_clusters = max(1, math.floor(len(nodes) / reduction))
+    if len(nodes) == len(point_of_node) and graph.n_edges >= _FEWEST_EDGES_FOR_BATCHES:
+        batch_size = math.ceil(len(nodes) / _NODES_PER_BATCH_MEMBER)
+        links = graph.link(nodes, n_clusters, batch_size, execution.map, execution.n_threads)
+    else:
+        links = graph.link(nodes, n_clusters)
+    return point_of_node[links["ends"]], links["strength"].copy(), links["conductances"].copy()
 
-    return np.concatenate(execution.map(link, partitions))
 
-
-def _describe(finer: Clusters, parents: Labels, rules: Rules, scatters: bool) -> Clusters:
+def _describe(
+    finer: Clusters,
+    parents: Labels,
+    partitions: list[range],
+    scatter: Rules | None,
+    execution: Execution,
+) -> Clusters:
     """Pick each merged cluster's scattered points from those of its parts, as the paper does.
 
     In many dimensions they would be its oddest members, so there its mean stands for it.
     """
     sizes = np.bincount(parents, finer.sizes).astype(np.int32)
     means = _core.cluster_means(finer.means, finer.sizes, parents)
-    if not scatters:
+    if not scatter:
         return Clusters.of_points(means, sizes)
-    n_members = np.bincount(parents, finer.n_members).astype(np.int32)
-    members = finer.take(np.argsort(parents, kind="stable")).members
-    merged = Clusters(sizes, means, n_members, members)
-    scattered, counts = _core.represent(merged, replace(rules, shrink=0))
+    starts = np.append(0, finer.n_members.cumsum())
+
+    def pick(nodes: range) -> tuple[Floats, Labels]:
+        # A partition's clusters have consecutive numbers, from that of its first node.
+        owners = parents[nodes.start : nodes.stop].repeat(finer.n_members[nodes.start : nodes.stop])
+        members = finer.members.take(starts[nodes.start] + owners.argsort(kind="stable"), axis=0)
+        own, n_members = slice(owners[0], owners.max() + 1), np.bincount(owners - owners[0])
+        merged = Clusters(sizes[own], means[own], n_members.astype(np.int32), members)
+        return _core.represent(merged, scatter)
+
+    scattered, counts = map(np.concatenate, zip(*execution.map(pick, partitions), strict=True))
     return Clusters(sizes, means, counts.astype(np.int32), scattered)
 
 
@@ -164,6 +183,6 @@ def _list_clusters(clusters: Clusters, first: PointGraph) -> NeighborLists:
         starts = np.append(0, clusters.n_members.cumsum()).astype(np.int32)
         execution.map(
             lambda nodes: _core.measure_lists(lists, clusters.members, starts, first.p, nodes),
-            split_nodes(len(clusters), execution.count_shares(clusters.members.size)),
+            split_for_threads(len(clusters)),
         )
     return lists

@@ -6,7 +6,6 @@ which are *splits*. Only a far twig comes earlier, right after the splits that t
 
 import numpy as np
 
-from cure import _core
 from cure.auto import constants
 from cure.auto.branches import Branches
 from cure.auto.far_groups import MOST_TIERS, find_apart, find_tiers, measure_widths
@@ -28,13 +27,17 @@ class Splits(Branches):
         self._widths = measure_widths(self, self.is_split, graph.coordinates)
         self._is_apart = find_apart(self)
         tiers = find_tiers(self._widths, self._is_apart)
-        sizes = self.merges[:, 3]
+        sizes = np.add(*self.weights.T)
         self.weaknesses = sizes * np.sqrt(np.sqrt(sizes)) / links.strengths
         self._keys = _TIER_FACTORS[tiers] / self.weaknesses
-        self.sides = _core.pass_down(self.merges, self.is_split.view(np.uint8), self._keys)
+        self.sides = self.pass_down(self.is_split.view(np.uint8), self._keys)
 
         splits = np.flatnonzero(self.is_split)[::-1]
         self.splits = splits[np.argsort(self._keys[splits], kind="stable")]
+        # For each split, the branch that it divides: twice the rank of that split, plus 0 or 1.
+        ranks, sides = np.empty(len(sizes), np.int32), self.sides[self.splits]
+        ranks[self.splits] = np.arange(len(splits))
+        self.divided = np.where(sides < 0, -1, 2 * ranks[sides // 2] + sides % 2)
         self.order = np.append(self.splits, np.flatnonzero(~self.is_split)[::-1])
         self.numbers_of_far_groups = 1 + np.bincount(tiers[splits]).cumsum()[: tiers.max()]
 

@@ -1,10 +1,6 @@
 # Trees from edges, and the neighbour graph.
 
 cdef extern from "cure.h" nogil:
-    ctypedef struct cure_edges:
-        size_t count
-        const int32_t *ends
-        const double *keys
     ctypedef struct cure_neighborhoods:
         size_t n_nodes, n_edges
         cure_lists lists
@@ -23,8 +19,19 @@ cdef extern from "cure.h" nogil:
         const cure_node *nodes
         cure_node *clusters
         int32_t *parents
-    ctypedef struct cure_span:
-        pass
+    ctypedef struct cure_link_plan:
+        cure_range range
+        size_t most_links, batch_size, n_shares
+        cure_link *links
+    ctypedef struct cure_branches:
+        size_t n_leaves
+        int32_t *nodes
+        int32_t *starts
+        int32_t *counts
+        double *weights
+        int32_t *positions
+        int32_t *leaves
+    ctypedef struct cure_linker
     ctypedef struct cure_graph
     ctypedef struct cure_sources:
         const cure_neighborhoods *level
@@ -33,7 +40,8 @@ cdef extern from "cure.h" nogil:
         const cure_graph *finer
         const int32_t *parents
 
-    cure_status cure_join(cure_edges, const double *, size_t, double *, size_t *, cure_watch *)
+    cure_status cure_join(const int32_t *, size_t, const double *, size_t, double *, size_t *,
+                          cure_watch *)
     cure_status cure_cluster_means(const double *, const int32_t *, const int32_t *, size_t, size_t,
                                    size_t, double *, cure_watch *)
     cure_status cure_measure_lists(cure_lists *, cure_space, const double *, const int32_t *,
@@ -43,33 +51,35 @@ cdef extern from "cure.h" nogil:
     cure_status cure_graph_start(cure_graph **, const cure_sources *, double *, cure_watch *)
     cure_status cure_graph_fill(cure_graph *, const cure_sources *, cure_range, cure_node *,
                                 cure_watch *)
-    cure_status cure_graph_link(cure_graph *, const cure_linking *, cure_range, size_t, cure_link *,
-                                size_t *, cure_watch *)
+    cure_status cure_linker_start(cure_linker **, cure_graph *, const cure_linking *,
+                                  const cure_link_plan *)
+    cure_status cure_linker_search(cure_linker *, size_t, cure_watch *)
+    size_t cure_linker_merge(cure_linker *, size_t *, cure_watch *)
+    void cure_linker_free(cure_linker *)
+    size_t cure_graph_size(const cure_graph *)
     void cure_graph_free(cure_graph *)
-    cure_status cure_measure_borders(const cure_neighborhoods *, const int32_t *, const double *,
-                                     double *, double *, cure_watch *)
+    cure_status cure_measure_borders(const cure_neighborhoods *, cure_range, const int32_t *,
+                                     const double *, double *, double *, cure_watch *)
     cure_status cure_smooth_borders(const cure_neighborhoods *, int32_t *, size_t, const int32_t *,
                                     double *, size_t, cure_watch *)
-    void cure_lay_out(const double *, size_t, cure_span *)
-    void cure_measure_isolation(const cure_span *, const int32_t *, size_t, const cure_lists *,
-                                double, double *, double *)
-    void cure_pass_down(const double *, size_t, bool *, double *, int32_t *)
+    cure_status cure_lay_out(const cure_branches *, const double *, const double *, cure_watch *)
+    cure_status cure_measure_isolation(const cure_branches *, const cure_lists *, double,
+                                       cure_range, double *, double *, cure_watch *)
+    cure_status cure_pass_down(const cure_branches *, bool *, double *, int32_t *, cure_watch *)
 
 LINK = np.dtype([("ends", np.int32, 2), ("strength", float), ("conductances", float, 2)])
 
 
-def join(const int32_t[:, ::1] ends, const double[::1] sizes, const double[::1] keys=None):
-    cdef cure_edges edges = cure_edges(len(ends), NULL, NULL)
-    if len(ends):
-        edges.ends = &ends[0, 0]
-        if keys is not None:
-            edges.keys = &keys[0]
+def join(const int32_t[:, ::1] ends, const double[::1] sizes):
     merges = np.empty((len(sizes), 4))
+    if not len(ends):
+        return merges[:0]
     cdef double[:, ::1] view = merges
     cdef size_t n_merges = 0
     cdef Watch watch = Watch()
     with nogil:
-        status = cure_join(edges, &sizes[0], sizes.shape[0], &view[0, 0], &n_merges, &watch.state)
+        status = cure_join(&ends[0, 0], ends.shape[0], &sizes[0], sizes.shape[0], &view[0, 0],
+                           &n_merges, &watch.state)
     watch.check(status)
     return merges[:n_merges]
 
@@ -118,15 +128,17 @@ cdef class Neighborhoods:
             status = cure_weigh_edges(&self.level, &weighing, span, &mean_lengths[0], &watch.state)
         watch.check(status)
 
-    def measure_borders(self, const int32_t[::1] labels, const double[::1] places=None):
-        sums = np.zeros((2, np.max(labels) + 1))
+    def measure_borders(self, const int32_t[::1] labels, size_t n_clusters,
+                        const double[::1] places, nodes):
+        sums = np.zeros((2, n_clusters))
+        cdef cure_range span = cure_range(nodes.start, nodes.stop)
         cdef double[:, ::1] view = sums
         cdef const double *first_place = NULL
         if places is not None:
             first_place = &places[0]
         cdef Watch watch = Watch()
         with nogil:
-            status = cure_measure_borders(&self.level, &labels[0], first_place, &view[0, 0],
+            status = cure_measure_borders(&self.level, span, &labels[0], first_place, &view[0, 0],
                                           &view[1, 0], &watch.state)
         watch.check(status)
         return sums
@@ -149,6 +161,7 @@ cdef class Graph:
     cdef cure_linking linking
     cdef readonly object nodes, clusters, parents
     cdef readonly double scale
+    cdef readonly size_t n_edges
 
     def __init__(self, Neighborhoods level, nodes, double mean_degree, Graph finer=None,
                  const int32_t[::1] parents=None, run=map, ranges=None):
@@ -163,6 +176,7 @@ cdef class Graph:
             status = cure_graph_start(&self.graph, &self.sources, &total, &watch.state)
         watch.check(status)
         self.scale = self.sources.scale = mean_degree * len(nodes) / total if total else 0
+        self.n_edges = cure_graph_size(self.graph)
         self.nodes = nodes.copy()
         list(run(self._fill, ranges or [range(len(nodes))]))
 
@@ -185,40 +199,76 @@ cdef class Graph:
     def __dealloc__(self):
         cure_graph_free(self.graph)
 
-    def link(self, nodes, size_t n_clusters):
+    def link(self, nodes, size_t n_clusters, size_t batch_size=1, run=None, size_t n_shares=1):
         links = np.empty(len(nodes), LINK)
         cdef uint8_t[::1] view = links.view(np.uint8)
-        cdef cure_range span = cure_range(nodes.start, nodes.stop)
+        cdef cure_link_plan plan = cure_link_plan(cure_range(nodes.start, nodes.stop),
+                                                  len(nodes) - n_clusters, batch_size, n_shares,
+                                                  <cure_link *>&view[0])
+        cdef _Linker state = _Linker()
         cdef size_t n_links = 0
         cdef Watch watch = Watch()
         with nogil:
-            status = cure_graph_link(self.graph, &self.linking, span, n_clusters,
-                                     <cure_link *>&view[0], &n_links, &watch.state)
-        watch.check(status)
+            status = cure_linker_start(&state.linker, self.graph, &self.linking, &plan)
+            while status == CURE_OK:
+                if n_shares == 1:
+                    status = cure_linker_search(state.linker, 0, &watch.state)
+                else:
+                    with gil:
+                        list(run(state.search, range(n_shares)))
+                if status != CURE_OK or not cure_linker_merge(state.linker, &n_links, &watch.state):
+                    break
+        watch.check(CURE_INTERRUPTED if watch.state.stopped else status)
         return links[:n_links]
 
 
-def lay_out(const double[:, ::1] merges):
-    spans = np.empty((2 * len(merges) + 1, 2), np.int32)
-    cdef int32_t[:, ::1] view = spans
-    with nogil:
-        cure_lay_out(&merges[0, 0], merges.shape[0] + 1, <cure_span *>&view[0, 0])
-    return spans
+cdef class _Linker:
+    cdef cure_linker *linker
+
+    def search(self, size_t share):
+        cdef Watch watch = Watch()
+        with nogil:
+            status = cure_linker_search(self.linker, share, &watch.state)
+        watch.check(status)
+
+    def __dealloc__(self):
+        cure_linker_free(self.linker)
 
 
-def measure_isolation(const int32_t[:, ::1] spans, const int32_t[::1] leaves, lists, double p):
-    distances = np.empty((2, len(spans)))
-    cdef double[:, ::1] view = distances
-    cdef cure_lists listed = view_lists(lists)
-    with nogil:
-        cure_measure_isolation(<cure_span *>&spans[0, 0], &leaves[0], leaves.shape[0], &listed, p,
-                               &view[0, 0], &view[1, 0])
-    return distances
+cdef class Layout:
+    cdef cure_branches tree
+    cdef readonly object nodes, starts, counts, weights, positions, leaves
 
+    def __init__(self, const double[:, ::1] merges, const double[::1] leaf_weights):
+        self.nodes, self.starts, self.counts = np.empty((3, len(merges), 2), np.int32)
+        self.weights = np.empty((len(merges), 2))
+        self.positions, self.leaves = np.empty((2, len(leaf_weights)), np.int32)
+        cdef int32_t[:, ::1] nodes = self.nodes, starts = self.starts, counts = self.counts
+        cdef double[:, ::1] weights = self.weights
+        cdef int32_t[::1] positions = self.positions, leaves = self.leaves
+        self.tree = cure_branches(len(leaves), &nodes[0, 0], &starts[0, 0], &counts[0, 0],
+                                  &weights[0, 0], &positions[0], &leaves[0])
+        cdef Watch watch = Watch()
+        with nogil:
+            status = cure_lay_out(&self.tree, &merges[0, 0], &leaf_weights[0], &watch.state)
+        watch.check(status)
 
-def pass_down(const double[:, ::1] merges, uint8_t[::1] is_split, double[::1] keys):
-    sides = np.empty(len(merges), np.int32)
-    cdef int32_t[::1] view = sides
-    with nogil:
-        cure_pass_down(&merges[0, 0], merges.shape[0] + 1, <bool *>&is_split[0], &keys[0], &view[0])
-    return sides
+    def measure_isolation(self, lists, double p, double[:, ::1] outer, double[:, ::1] inner,
+                          merges):
+        cdef cure_lists listed = view_lists(lists)
+        cdef cure_range span = cure_range(2 * merges.start, 2 * merges.stop)
+        cdef Watch watch = Watch()
+        with nogil:
+            status = cure_measure_isolation(&self.tree, &listed, p, span, &outer[0, 0],
+                                            &inner[0, 0], &watch.state)
+        watch.check(status)
+
+    def pass_down(self, uint8_t[::1] is_split, double[::1] keys):
+        sides = np.empty(len(keys), np.int32)
+        cdef int32_t[::1] view = sides
+        cdef Watch watch = Watch()
+        with nogil:
+            status = cure_pass_down(&self.tree, <bool *>&is_split[0], &keys[0], &view[0],
+                                    &watch.state)
+        watch.check(status)
+        return sides

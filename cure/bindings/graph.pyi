@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from cure.space.searches import NeighborLists
 from cure.support.types import Floats, Labels
 
-def join(ends: Labels, sizes: Floats, keys: Floats | None = None) -> Floats:
-    """Merge along edges, by Kruskal's algorithm. Return the merges, with edges for heights."""
+def join(ends: Labels, sizes: Floats) -> Floats:
+    """Merge along edges in turn. Return the merges, with edges for heights."""
 
 def cluster_means(points: Floats, sizes: Labels, labels: Labels) -> Floats: ...
 def measure_lists(
@@ -29,16 +29,19 @@ class Neighborhoods:
         longest: float,
         one_sided: float,
     ) -> None: ...
-    def measure_borders(self, labels: Labels, places: Floats | None = None) -> Floats:
+    def measure_borders(
+        self, labels: Labels, n_clusters: int, places: Floats | None, nodes: range
+    ) -> Floats:
         """Return each cluster's cut, and the weighted extent of its inner edges among `places`."""
     def smooth(self, labels: Labels, sizes: Labels, spare: Floats, n_rounds: int) -> Labels:
         """Move the borders so that they cut less. No cluster loses more than it can spare."""
 
 class Graph:
     scale: float  # By which it multiplied its level's weights, to reach the mean degree.
+    n_edges: int  # At most, and counted at both ends.
     nodes: Floats  # For each: its volume, and that times its mean radius.
     clusters: Floats  # The same for each cluster after linking, at its lowest node.
-    parents: Labels  # A forest whose roots are those nodes.
+    parents: Labels  # That node, for each of its members.
     def __init__(
         self,
         level: Neighborhoods,
@@ -50,14 +53,32 @@ class Graph:
         ranges: list[range] | None = None,
     ) -> None:
         """`run` maps a task over the ranges, which cover the nodes, as `map` would."""
-    def link(self, nodes: range, n_clusters: int) -> NDArray[np.void]:
-        """Return for each merge its "ends", a node of each cluster; "strength"; "conductances"."""
+    def link(
+        self,
+        nodes: range,
+        n_clusters: int,
+        batch_size: int = 1,
+        run: Callable[[Callable[[int], None], range], object] | None = None,
+        n_shares: int = 1,
+    ) -> NDArray[np.void]:
+        """Return for each merge its "ends", a node of each cluster; "strength"; "conductances".
 
-def lay_out(merges: Floats) -> Labels:
-    """Return for each node where its leaves start in the row of all, and how many they are."""
+        `run` maps a task over the shares of each batch.
+        """
 
-def measure_isolation(spans: Labels, leaves: Labels, lists: NeighborLists, p: float) -> Floats:
-    """Return each small node's distance to the nearest other leaf, and that among its own."""
+class Layout:
+    """A tree whose leaves stand in a row, with the heavier of two branches first."""
 
-def pass_down(merges: Floats, is_split: NDArray[np.uint8], keys: Floats) -> Labels:
-    """Complete `is_split` and `keys`, and return the branch that each merge lies in."""
+    nodes: Labels  # For both branches of each merge, as are the next three.
+    starts: Labels  # The first position in the row.
+    counts: Labels  # Of leaves.
+    weights: Floats
+    positions: Labels  # Of each leaf.
+    leaves: Labels  # At each position.
+    def __init__(self, merges: Floats, leaf_weights: Floats) -> None: ...
+    def measure_isolation(
+        self, lists: NeighborLists, p: float, outer: Floats, inner: Floats, merges: range
+    ) -> None:
+        """Fill in each small branch's distance to the nearest other leaf, and among its own."""
+    def pass_down(self, is_split: NDArray[np.uint8], keys: Floats) -> Labels:
+        """Complete `is_split` and `keys`, and return the branch that each merge lies in."""

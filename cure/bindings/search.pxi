@@ -22,7 +22,9 @@ cdef extern from "cure.h" nogil:
     ctypedef struct cure_listing
 
     cure_status cure_index_build(cure_index **, cure_space, cure_vector_path, const double *,
-                                 size_t, cure_watch *)
+                                 size_t, const int32_t *, cure_watch *)
+    cure_status cure_index_sort(const double *, size_t, int32_t *, size_t, bool, size_t *,
+                                cure_watch *)
     const int32_t *cure_index_order(const cure_index *)
     cure_status cure_index_query(const cure_index *, const double *, size_t, cure_lists *,
                                  cure_watch *)
@@ -78,17 +80,30 @@ cdef class Grid:
     cdef int32_t[::1] cells
 
 
+def sort_for_tree(const double[:, ::1] points, int32_t[::1] order, bool splits_once=False):
+    cdef size_t split = 0
+    cdef Watch watch = Watch()
+    with nogil:
+        status = cure_index_sort(&points[0, 0], points.shape[1], &order[0], order.shape[0],
+                                 splits_once, &split, &watch.state)
+    watch.check(status)
+    return split
+
+
 cdef class KdTree:
     cdef cure_index *index
     cdef size_t n_points
 
-    def __cinit__(self, const double[:, ::1] points, double p):
+    def __cinit__(self, const double[:, ::1] points, double p, const int32_t[::1] order=None):
         cdef cure_space space = cure_space(points.shape[1], p)
+        cdef const int32_t *first = NULL
+        if order is not None:
+            first = &order[0]
         self.n_points = points.shape[0]
         cdef Watch watch = Watch()
         with nogil:
             status = cure_index_build(&self.index, space, vector_path, &points[0, 0],
-                                      points.shape[0], &watch.state)
+                                      points.shape[0], first, &watch.state)
         watch.check(status)
 
     def __dealloc__(self):

@@ -18,8 +18,11 @@ class Labeling:
 
 class Grid: ...
 
+def sort_for_tree(points: Floats, order: Labels, splits_once: bool = False) -> int:
+    """Sort some points' numbers as a k-d tree would, or only split them and say where."""
+
 class KdTree:
-    def __init__(self, points: Floats, p: float) -> None: ...
+    def __init__(self, points: Floats, p: float, order: Labels | None = None) -> None: ...
     def order(self) -> Labels:
         """Return the points in an order in which near ones mostly stand close together."""
     def query(self, queries: Floats, lists: NeighborLists) -> _Work:

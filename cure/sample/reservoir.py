@@ -14,7 +14,8 @@ def sample_indices(n_rows: int, size: int, seed: int) -> Indices:
     indices = np.arange(min(size, n_rows))
     if size < n_rows:
         _Reservoir(indices, seed).advance_to(n_rows)
-    return np.sort(indices)
+        indices.sort()
+    return indices
 
 
 def sample_uniformly(blocks: Iterable[Rows], size: int, seed: int) -> Sample:
@@ -72,8 +73,11 @@ class _Reservoir:
 
     def _draw_batch(self) -> None:
         size = len(self.indices)
-        chances = self._chance * np.cumprod(self._generator.beta(size, 1, size))
-        rows = self._last_drawn + np.cumsum(self._generator.geometric(chances))
+        # From exponentials, which NumPy draws several times faster than either distribution.
+        for_keys, for_waits = self._generator.standard_exponential((2, size))
+        chances = self._chance * np.exp(for_keys.cumsum() / -size)
+        waits = (for_waits / -np.log1p(-chances)).astype(np.int64) + 1
+        rows = self._last_drawn + waits.cumsum()
         self._chance, self._last_drawn = chances[-1], rows[-1]
         self._rows = np.concatenate([self._rows, rows])
         self._slots = np.concatenate([self._slots, self._generator.integers(size, size=size)])

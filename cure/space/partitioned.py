@@ -40,7 +40,7 @@ def list_near_neighbors(
     varying = find_varying(points)
     if len(varying) <= _MOST_FEATURES_TO_PROBE:
         narrow = points if len(varying) in (0, points.shape[1]) else points.take(varying, axis=1)
-        tree = _core.KdTree(narrow, p)
+        tree = _core.KdTree(narrow, p, sort_for_tree(narrow, execution))
         if len(varying) <= _FEW_FEATURES or probe(tree, narrow, length) <= _MOST_TREE_COST:
             return list_by_tree(narrow, tree, length, execution)
         del narrow, tree
@@ -70,6 +70,19 @@ def list_by_partitions(
 
     execution.map(improve, partitions)
     return lists
+
+
+def sort_for_tree(points: Floats, execution: Execution) -> Labels:
+    """Return the points in a k-d tree's order. Threads take the subtrees below the first splits."""
+
+    def halve(run: Labels) -> list[Labels]:
+        return np.split(run, [_core.sort_for_tree(points, run, splits_once=True)])
+
+    runs = [order := np.arange(len(points), dtype=np.int32)]
+    while len(runs) < min(execution.n_threads, len(points) // _LARGEST_PARTITION):
+        runs = [half for halves in execution.map(halve, runs) for half in halves]
+    execution.map(lambda run: _core.sort_for_tree(points, run), runs)
+    return order
 
 
 def find_varying(points: Floats) -> Labels:

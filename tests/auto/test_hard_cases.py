@@ -183,6 +183,14 @@ def merge_as_in_the_paper(X, labels, n_clusters):
     return labels
 
 
+def test_near_copies_get_borders_as_good_as_their_originals(rng):
+    topics = np.arange(1500) % 6
+    texts = 4 * np.eye(6, 24)[topics] + rng.normal(size=(1500, 24))
+    X = texts.repeat(20, axis=0) + 0.02 * rng.normal(size=(30_000, 24))
+    expected = adjusted_rand_score(topics, CURE(6).fit_predict(texts))
+    assert adjusted_rand_score(topics.repeat(20), CURE(6).fit_predict(X)) > expected - 0.01 > 0.9
+
+
 @pytest.mark.parametrize("n_texts", [800, 6000])
 def test_near_copies_of_many_texts_keep_their_topics(rng, n_texts):
     topics = np.arange(n_texts) % 4

@@ -35,6 +35,7 @@ def fit_shapes(n_rows=4000, **options):
         pytest.param(make_paper_shapes(30_000)[0], {}, id="partitions by place"),
         pytest.param(overlapping_blobs(20_000, 3).round(1), {"n_clusters": 7}, id="ties"),
         pytest.param(overlapping_blobs(10_000, 20), {"n_clusters": 9}, id="many columns"),
+        pytest.param(overlapping_blobs(25_000, 6), {"sample_size": None}, id="links in batches"),
         pytest.param(
             overlapping_blobs(12_000, 4),
             {"n_partitions": 5, "prune_size": 1, "metric": "manhattan"},

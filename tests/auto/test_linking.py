@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse.csgraph import connected_components
 
 from cure import _core
-from cure.space.partitioned import list_near_neighbors
+from cure.space.partitioned import list_near_neighbors, sort_for_tree
+from cure.support.execution import Execution
 
 N_EDGES, HALF_LENGTH, LONGEST, ONE_SIDED = 5, 0.5, 1.5, 0.3
 
@@ -170,7 +171,9 @@ def test_a_border_cuts_the_edges_between_clusters(rng, brute_force):
     level, weights = draw_level(rng, 100, brute_force)
     labels, places = rng.integers(4, size=100, dtype=np.int32), rng.normal(size=100)
     is_inner, extents = labels == labels[:, None], abs(places - places[:, None])
-    cuts, steps = level.measure_borders(labels, places)
+    cuts, steps = sum(
+        level.measure_borders(labels, 4, places, r) for r in (range(30), range(30, 100))
+    )
     assert_allclose(cuts, np.bincount(labels, (weights * ~is_inner).sum(axis=1)), rtol=1e-5)
     assert_allclose(steps, np.bincount(labels, (weights * extents * is_inner).sum(axis=1)), 1e-5)
 
@@ -181,3 +184,21 @@ def test_smoothing_returns_mislabelled_nodes_if_their_cluster_can_spare_them(rng
     labels = np.where(np.arange(200) % 40 == 0, 1 - y, y)
     assert_array_equal(level.smooth(labels, sizes, np.full(2, 50.0), 5), y)
     assert_array_equal(level.smooth(labels, sizes, np.zeros(2), 5), labels)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_links_in_batches_are_true_and_the_same_for_any_number_of_shares(seed, brute_force):
+    found = []
+    for n_shares in 1, 3:
+        graph, dense = draw_graph(np.random.default_rng(seed), 120, brute_force)
+        found.append(graph.link(range(120), 40, 6, run_tasks, n_shares))
+        excesses = replay(dense, found[-1])
+    assert_array_equal(*found)
+    assert len(excesses) == 80
+    assert np.median(excesses[:, 0]) == 1
+
+
+@pytest.mark.parametrize("n_threads", [1, 2, 3, 8])
+def test_threads_sort_points_as_one_tree_does(rng, n_threads):
+    X = rng.normal(size=(40_001, 3)).round(1)
+    assert_array_equal(sort_for_tree(X, Execution(n_threads)), _core.KdTree(X, 2).order())

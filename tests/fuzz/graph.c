@@ -228,6 +228,21 @@ static void coarsen(hierarchy *state, const cure_node *clusters, const int32_t *
     }
 }
 
+static cure_status link_range(run *current, cure_graph *graph, const cure_linking *linking,
+                              cure_link_plan plan, size_t *n_links) {
+    plan.batch_size = draw(&current->input, 1, 8);
+    plan.n_shares = draw(&current->input, 1, 3);
+    cure_linker *linker;
+    cure_status status = cure_linker_start(&linker, graph, linking, &plan);
+    do {
+        for (size_t share = 0; share < plan.n_shares && status == CURE_OK; share++) {
+            status = cure_linker_search(linker, share, &current->watch);
+        }
+    } while (status == CURE_OK && cure_linker_merge(linker, n_links, &current->watch));
+    cure_linker_free(linker);
+    return current->watch.stopped ? CURE_INTERRUPTED : status;
+}
+
 static cure_status check_linking(run *current, hierarchy *state) {
     size_t n_nodes = state->n_nodes;
     cure_linking linking = {state->nodes, copy_nodes(state), buffer(n_nodes, sizeof(int32_t))};
@@ -237,11 +252,11 @@ static cure_status check_linking(run *current, hierarchy *state) {
     cure_link *room = buffer(n_nodes, sizeof *room);
     for (cure_range range = {0, 0}; range.end < n_nodes;) {
         range = draw_next_range(&current->input, range, n_nodes);
-        size_t count = range.end - range.first, n_links;
+        size_t count = range.end - range.first, n_links = 0;
         size_t n_clusters = 1 + draw(&current->input, 0, count - 1) / 2;
         cure_link *links = room + n_nodes - count; /* At the end, so that overruns are caught. */
-        cure_status status = cure_graph_link(state->graph, &linking, range, n_clusters, links,
-                                             &n_links, &current->watch);
+        cure_link_plan plan = {.range = range, .most_links = count - n_clusters, .links = links};
+        cure_status status = link_range(current, state->graph, &linking, plan, &n_links);
         if (status != CURE_OK) return status;
         assert(n_links <= count - n_clusters);
         for (size_t i = 0; i < n_links; i++) {
@@ -279,7 +294,9 @@ static cure_status check_borders(run *current, const hierarchy *state,
     input *from = &current->input;
     const double *places = draw(from, 0, 1) ? draw_positives(from, level->n_nodes, 100) : NULL;
     double *cuts = zeros(n_clusters), *steps = places ? zeros(n_clusters) : NULL;
-    cure_status status = cure_measure_borders(level, labels, places, cuts, steps, &current->watch);
+    cure_range all = {0, level->n_nodes};
+    cure_status status =
+        cure_measure_borders(level, all, labels, places, cuts, steps, &current->watch);
     if (status != CURE_OK) return status;
     for (int32_t label = 0; label < (int32_t)n_clusters; label++) {
         double cut = 0, step = 0;

@@ -3,28 +3,11 @@
 
 #include "fuzz.h"
 
-/* The edge whose turn comes after that of `previous`, which is SIZE_MAX for the first. */
-static size_t next_edge(cure_edges edges, size_t previous) {
-    if (!edges.keys) return previous + 1;
-    const double *keys = edges.keys;
-    size_t next = SIZE_MAX;
-    for (size_t i = 0; i < edges.count; i++) {
-        bool is_later = previous == SIZE_MAX || keys[i] > keys[previous] ||
-                        (keys[i] == keys[previous] && i > previous);
-        if (is_later && (next == SIZE_MAX || keys[i] < keys[next])) next = i;
-    }
-    return next;
-}
-
 cure_status fuzz_joining(run *current) {
     input *from = &current->input;
     size_t n_leaves = draw(from, 1, 100), n_nodes = n_leaves;
-    cure_edges edges = {.count = draw(from, 0, 2 * n_leaves)};
-    double *keys = buffer(edges.count, sizeof *keys);
-    for (size_t i = 0; i < edges.count; i++) keys[i] = (double)draw(from, 0, 40) / 8;
-    edges.keys = draw(from, 0, 1) ? keys : NULL;
-    int32_t *ends = buffer(2 * edges.count, sizeof *ends);
-    edges.ends = ends;
+    size_t n_edges = draw(from, 0, 2 * n_leaves);
+    int32_t *ends = buffer(2 * n_edges, sizeof *ends);
     double *sizes = buffer(2 * n_leaves, sizeof *sizes);
     int32_t *holders = buffer(2 * n_leaves, sizeof *holders); /* Each node's cluster. */
     for (size_t node = 0; node < 2 * n_leaves; node++) holders[node] = (int32_t)node;
@@ -32,8 +15,7 @@ cure_status fuzz_joining(run *current) {
 
     /* An edge may name any node that exists by its turn, so the replay draws the ends. */
     double *expected = buffer(4 * n_leaves, sizeof *expected), *row = expected;
-    for (size_t turn = 0, edge = SIZE_MAX; turn < edges.count; turn++) {
-        edge = next_edge(edges, edge);
+    for (size_t edge = 0; edge < n_edges; edge++) {
         int32_t a = holders[ends[2 * edge] = (int32_t)draw(from, 0, n_nodes - 1)];
         int32_t b = holders[ends[2 * edge + 1] = (int32_t)draw(from, 0, n_nodes - 1)];
         double size = sizes[a] + sizes[b];
@@ -46,7 +28,8 @@ cure_status fuzz_joining(run *current) {
 
     double *merges = buffer(4 * n_leaves, sizeof *merges);
     size_t n_merges;
-    cure_status status = cure_join(edges, sizes, n_leaves, merges, &n_merges, &current->watch);
+    cure_status status =
+        cure_join(ends, n_edges, sizes, n_leaves, merges, &n_merges, &current->watch);
     if (status != CURE_OK) return status;
     assert(n_merges == n_nodes - n_leaves);
     for (size_t i = 0; i < 4 * n_merges; i++) assert(merges[i] == expected[i]);

@@ -37,7 +37,8 @@ cure_status draw_lists(run *current, cure_space space, const double *points, siz
     *lists = allocate_lists(n_points, length);
     cure_index *index;
     cure_watch *watch = &current->watch;
-    cure_status status = cure_index_build(&index, space, current->path, points, n_points, watch);
+    cure_status status =
+        cure_index_build(&index, space, current->path, points, n_points, NULL, watch);
     for (size_t share = 0; share < n_shares && status == CURE_OK; share++) {
         status = cure_index_list(index, share, n_shares, lists, watch);
     }
@@ -194,6 +195,22 @@ static cure_status check_chains(run *current, const problem *task, const double 
     return status;
 }
 
+static cure_status check_sorting_by_sides(run *current, const problem *task) {
+    size_t n_points = task->n_points, n_features = task->space.n_features, split = 0;
+    cure_watch *watch = &current->watch;
+    int32_t *order = count_up(n_points);
+    cure_status status =
+        cure_index_sort(task->points, n_features, order, n_points, true, &split, watch);
+    size_t starts[] = {0, split, n_points};
+    for (size_t side = split ? 0 : 1; side < 2 && status == CURE_OK; side++) {
+        status = cure_index_sort(task->points, n_features, order + starts[side],
+                                 starts[side + 1] - starts[side], false, NULL, watch);
+    }
+    const int32_t *whole = cure_index_order(task->index);
+    assert(status != CURE_OK || !memcmp(order, whole, n_points * sizeof *order));
+    return status;
+}
+
 cure_status fuzz_searching(run *current) {
     cure_space space = draw_space(&current->input);
     problem task = {.space = space, .n_points = draw_row_count(&current->input, space)};
@@ -206,8 +223,9 @@ cure_status fuzz_searching(run *current) {
         draw_points(&current->input, n_queries + task.n_points, space.n_features, task.unit);
     task.points = queries + n_queries * space.n_features;
     cure_status status = cure_index_build(&task.index, space, current->path, task.points,
-                                          task.n_points, &current->watch);
+                                          task.n_points, NULL, &current->watch);
     if (status == CURE_OK) check_order(&task);
+    if (status == CURE_OK) status = check_sorting_by_sides(current, &task);
     const int32_t *order = count_up(task.n_points);
     if (status == CURE_OK && space.p == 2) {
         if (draw(&current->input, 0, 1)) order = cure_index_order(task.index);
