@@ -25,8 +25,8 @@ _MOST_POINTS_FOR_MEANS = 20_000
 class Borders(NamedTuple):
     labels: Labels
     means: Floats | None = None  # If the labels are exactly those of the nearest of these.
-    cut: float = math.inf
-    scatter: float = math.inf  # The weighted sum of squared distances to the means.
+    cut_weight: float = math.inf
+    inertia: float = math.inf  # The weighted sum of squared distances to the means.
 
 
 def settle_borders(
@@ -40,25 +40,25 @@ def settle_borders(
     tolerance = constants.TOLERATED_CUT_IN_MANY
     if graph.has_few_dimensions:
         tolerance = constants.TOLERATED_CUT
-    own_cut = _measure_cut(graph, labels)
-    own = Borders(labels, None, own_cut)
-    if not own_cut:
+    own_weight = _weigh_cut(graph, labels)
+    own = Borders(labels, None, own_weight)
+    if not own_weight:
         return own
 
     def try_means(start: Labels, n_rounds: int) -> Borders:
         return _run_lloyd(graph, set_aside(start, is_outlier), n_rounds, min_size)
 
     # One round shows if more are worth their time. In few dimensions, borders move more slowly.
-    if try_means(labels, 1).cut > tolerance ** (1 + graph.has_few_dimensions) * own_cut:
+    if try_means(labels, 1).cut_weight > tolerance ** (1 + graph.has_few_dimensions) * own_weight:
         return own
     best = try_means(labels, _MOST_ROUNDS)
-    if best.cut < own_cut and not graph.has_few_dimensions:
+    if best.cut_weight < own_weight and not graph.has_few_dimensions:
         # Noise has misled the graph, so its cut may be a poor start too. Equal runs are another.
         equal_runs = positions * np.int64(labels.max() + 1) // (positions.max() + 1)
         other = try_means(equal_runs.astype(np.int32), _MOST_ROUNDS)
-        if other.scatter < best.scatter and other.cut <= tolerance * own_cut:
+        if other.inertia < best.inertia and other.cut_weight <= tolerance * own_weight:
             best = other
-    return best if best.cut <= tolerance * own_cut else own
+    return best if best.cut_weight <= tolerance * own_weight else own
 
 
 def find_strays(graph: PointGraph, labels: Labels) -> Mask:
@@ -76,7 +76,7 @@ def smooth_borders(graph: PointGraph, labels: Labels, min_size: float) -> Labels
     return graph.edges.smooth(labels, graph.points.weights, spare, constants.SMOOTHING_ROUNDS)
 
 
-def _measure_cut(graph: PointGraph, labels: Labels) -> float:
+def _weigh_cut(graph: PointGraph, labels: Labels) -> float:
     """Return the cut relative to that of random labels, so that lopsided sizes gain nothing."""
     sizes = cluster_sizes(labels, graph.points.weights)
     chance = math.fsum((sizes * (sizes.sum() - sizes)).tolist()) * len(labels) / sizes.sum() ** 2
@@ -105,7 +105,7 @@ def _run_lloyd(graph: PointGraph, labels: Labels, n_rounds: int, min_size: float
     labels, distances = find_nearest(means, points.coordinates, graph.p, graph.execution)
     if cluster_sizes(labels, points.weights, n_clusters).min() < min_size:
         return Borders(labels)
-    scatter = float(np.sum(np.square(distances) * (points.weights * is_counted)))
+    inertia = float(np.sum(np.square(distances) * (points.weights * is_counted)))
     # In few dimensions the graph's own border dodges single edges, so this one may do so too.
     judged = smooth_borders(graph, labels, min_size) if graph.has_few_dimensions else labels
-    return Borders(labels, means, _measure_cut(graph, judged), scatter)
+    return Borders(labels, means, _weigh_cut(graph, judged), inertia)

@@ -12,6 +12,7 @@ from cure import _core
 from cure.auto import constants
 from cure.auto.graph import PointGraph, split_for_threads
 from cure.auto.levels import Links
+from cure.space.gaps import measure_lengths
 from cure.support.types import Floats, Indices, Labels, Mask
 
 _N_SAMPLED_MERGES = 12
@@ -52,8 +53,8 @@ class Branches(_core.Layout):
         """Lists do not reach out of a large branch, so points of both siblings are compared."""
         steps = np.outer(self.counts[merge], np.arange(_N_SAMPLED_POINTS)) // _N_SAMPLED_POINTS
         first, second = graph.coordinates[self.leaves[self.starts[merge, :, None] + steps]]
-        outer = np.linalg.norm(first[:, None] - second, axis=2).min()
-        width = max(np.linalg.norm(side - side[::-1], axis=1).max() for side in (first, second))
+        outer = measure_lengths(first[:, None] - second, graph.p).min()
+        width = max(measure_lengths(side - side[::-1], graph.p).max() for side in (first, second))
         return float(outer) / max(float(width) / 2, graph.step)
 
     def cut_row(self, undone: Indices) -> Labels:

@@ -15,7 +15,7 @@ from cure.auto.splits import Splits
 from cure.space.neighbors import find_nearest
 from cure.space.partitioned import list_near_neighbors
 from cure.support.types import Floats, Labels, Mask
-from cure.tree.labels import set_aside
+from cure.tree.labels import cluster_sizes, set_aside
 
 _VALUES_AT_ONCE = 1 << 16
 _FEWEST_FOR_A_VALLEY = 30  # Points of a cluster. Fewer leave one by chance.
@@ -75,7 +75,7 @@ def _measure_thinness(
     # An edge crosses a plane as often as its extent is a part of the cluster's. That is four times
     # the mean distance from the middle, and `steps` has counted each edge at both ends.
     volumes = splits.links.volumes
-    totals, extents = np.bincount(labels, volumes), np.bincount(labels, volumes * abs(places))
+    totals, extents = cluster_sizes(labels, volumes), cluster_sizes(labels, volumes * abs(places))
     planes = totals * np.divide(steps, extents, out=np.ones(len(cuts)), where=extents > 0) / 8
     thinness: Floats = np.sqrt(np.minimum(planes, planes[nearest])) - np.sqrt(cuts)
     return thinness

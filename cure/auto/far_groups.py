@@ -8,18 +8,20 @@ import numpy as np
 
 from cure.auto import constants
 from cure.auto.branches import Branches
+from cure.auto.graph import PointGraph
+from cure.space.gaps import measure_lengths
 from cure.support.types import Floats, Indices, Mask
 
 MOST_TIERS = 7
 _MOST_GROUPS = 1000
 
 
-def measure_widths(branches: Branches, is_split: Mask, coordinates: Floats) -> Floats:
+def measure_widths(branches: Branches, is_split: Mask, graph: PointGraph) -> Floats:
     """Return for the last splits the distance between a point of each branch, and else 0."""
     last = np.flatnonzero(is_split)[-_MOST_GROUPS:]
-    first, second = coordinates[branches.links.ends[last].T]
+    first, second = graph.coordinates[branches.links.ends[last].T]
     widths = np.zeros(len(is_split))
-    widths[last] = np.linalg.norm(first - second, axis=1)
+    widths[last] = measure_lengths(first - second, graph.p)
     return widths
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cure import _core
 from cure.auto import constants
-from cure.auto.borders import find_strays, settle_borders
+from cure.auto.borders import Borders, find_strays, settle_borders
 from cure.auto.choosing_k import suggest_n_clusters
 from cure.auto.dendrogram import draw_tree
 from cure.auto.graph import PointGraph
@@ -19,11 +19,11 @@ from cure.space.neighbors import find_nearest
 from cure.space.partitioned import list_near_neighbors
 from cure.space.points import Points
 from cure.support.execution import Execution
-from cure.support.types import Floats, Labels, Mask
+from cure.support.types import Labels, Mask
 from cure.tree.clustering import Clustering, Levels, TooFewClustersError
 from cure.tree.labels import cluster_sizes
 
-_CLEAR_CUT = 0.001  # As a fraction of the cut of random labels.
+_CLEAR_CUT_WEIGHT = 0.001  # As a fraction of that of random labels.
 _GROUPS_PER_CLUSTER = 10
 
 
@@ -51,13 +51,14 @@ def cluster_by_levels(
         if min_size and n_clusters > len(splits.splits) + 1:
             raise TooFewClustersError
         is_outlier = splits.find_outliers(n_clusters)
-        start = splits.cut(n_clusters), splits.positions, is_outlier
-        if groups and not min_size and n_clusters * _GROUPS_PER_CLUSTER <= len(groups.members):
-            labels, means, cut = _settle_groups(groups, *start)
+        labels = splits.cut(n_clusters)
+        if groups and not min_size and _has_many_groups_each(labels, groups):
+            borders = _settle_groups(groups, labels, splits.positions, is_outlier)
         else:
-            labels, means, cut, _ = settle_borders(graph, *start, least_size)
+            borders = settle_borders(graph, labels, splits.positions, is_outlier, least_size)
+        labels, means = borders.labels, borders.means
         is_outlier |= find_strays(graph, labels)
-        can_spare = np.bincount(labels, graph.points.weights * ~is_outlier) >= least_size
+        can_spare = cluster_sizes(labels, graph.points.weights * ~is_outlier) >= least_size
         is_outlier &= can_spare[labels]
         add_progress(1)
 
@@ -72,7 +73,7 @@ def cluster_by_levels(
         min_size=least_size,
         suggestions=suggestions,
         means=means,
-        is_clear=n_clusters > 1 and cut < _CLEAR_CUT,
+        is_clear=n_clusters > 1 and borders.cut_weight < _CLEAR_CUT_WEIGHT,
         levels=Levels(graph.lists, stand_ins, splits.cut, graph.has_few_dimensions),
     )
 
@@ -111,19 +112,23 @@ def _grow_tree(
     return splits, suggestions, groups
 
 
-def _settle_groups(
-    groups: Groups, labels: Labels, positions: Labels, is_outlier: Mask
-) -> tuple[Labels, Floats | None, float]:
+def _has_many_groups_each(labels: Labels, groups: Groups) -> bool:
+    """Say whether clusters have many groups on average, and none lies within a single group."""
+    counts = np.bincount(labels[groups.members], minlength=labels.max() + 1)
+    return bool(counts.all() and counts.mean() >= _GROUPS_PER_CLUSTER)
+
+
+def _settle_groups(groups: Groups, labels: Labels, positions: Labels, is_outlier: Mask) -> Borders:
     """Hardly any of the points' edges lead out of a group, so borders move by whole groups."""
     start = labels[groups.members], positions[groups.members], is_outlier[groups.members]
     settled = settle_borders(groups.graph, *start, 1)
-    return settled.labels[groups.of_point], settled.means, settled.cut
+    return settled._replace(labels=settled.labels[groups.of_point])
 
 
 def _find_slow_mergers(points: Points, settings: Settings, execution: Execution) -> Mask:
     """Find the points whose cluster is still small at `prune_at`, if the closest pairs merge.
 
-    Small unshrunk clusters are as near as their nearest points, so the lists hold every such pair.
+    This is single linkage over 4 neighbours, so it is approximate for a `prune_size` above 4.
     """
     neighbors, gaps = list_near_neighbors(points.coordinates, 4, points.transform.p, execution)
     owners = np.arange(len(points), dtype=np.int32).repeat(neighbors.shape[1])

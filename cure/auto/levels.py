@@ -20,6 +20,7 @@ from cure.space.points import Points
 from cure.space.searches import NeighborLists
 from cure.support.execution import Execution
 from cure.support.types import Floats, Indices, Labels
+from cure.tree.labels import cluster_sizes
 from cure.tree.merging import Clusters
 
 # Partitions by place keep the work in the cache, and let threads share it.
@@ -157,7 +158,7 @@ def _describe(
 
     In many dimensions they would be its oddest members, so there its mean stands for it.
     """
-    sizes = np.bincount(parents, finer.sizes).astype(np.int32)
+    sizes = cluster_sizes(parents, finer.sizes).astype(np.int32)
     means = _core.cluster_means(finer.means, finer.sizes, parents)
     if not scatter:
         return Clusters.of_points(means, sizes)

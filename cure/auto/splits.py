@@ -24,7 +24,7 @@ class Splits(Branches):
         self._is_far = np.zeros_like(self.is_split)  # The smaller branch is far, and small or rare.
 
         # Far groups are split first. Then come weak links, and large clusters before small ones.
-        self._widths = measure_widths(self, self.is_split, graph.coordinates)
+        self._widths = measure_widths(self, self.is_split, graph)
         self._is_apart = find_apart(self)
         tiers = find_tiers(self._widths, self._is_apart)
         sizes = np.add(*self.weights.T)

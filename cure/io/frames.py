@@ -64,7 +64,11 @@ class Frame(Columns):
 
     def __getitem__(self, which: Which) -> AnyFloats:
         """Convert a range of rows, or those at ascending indices. A null becomes NaN."""
-        return read_objects(self.data[which], self.widths[0])
+        # `take` is several times faster than indexing, but would copy all of a strided array.
+        is_plain = self.data.flags.c_contiguous and self.data.flags.aligned
+        can_take = is_plain and not isinstance(which, slice)
+        cells = self.data.take(which, axis=0) if can_take else self.data[which]
+        return read_objects(cells, self.widths[0])
 
     def _measure(self, column: int) -> int:
         return measure_objects(self.data) if self.is_series else 0

@@ -24,6 +24,7 @@ _POINTS_PER_LEADER = 128
 _PARTITIONS_PER_POINT = 3
 _LARGEST_PARTITION = 4096
 _ROWS_PER_CHECK = 1024
+_POINTS_TO_SORT_PER_THREAD = 4096
 
 
 def list_near_neighbors(
@@ -76,10 +77,12 @@ def sort_for_tree(points: Floats, execution: Execution) -> Labels:
     """Return the points in a k-d tree's order. Threads take the subtrees below the first splits."""
 
     def halve(run: Labels) -> list[Labels]:
-        return np.split(run, [_core.sort_for_tree(points, run, splits_once=True)])
+        halves = np.split(run, [_core.sort_for_tree(points, run, splits_once=True)])
+        return [half for half in halves if len(half)]  # A single leaf has no split.
 
-    runs = [order := np.arange(len(points), dtype=np.int32)]
-    while len(runs) < min(execution.n_threads, len(points) // _LARGEST_PARTITION):
+    order = np.arange(len(points), dtype=np.int32)
+    runs = [order]  # Views, which are sorted in place.
+    while len(runs) < min(execution.n_threads, len(points) // _POINTS_TO_SORT_PER_THREAD):
         runs = [half for halves in execution.map(halve, runs) for half in halves]
     execution.map(lambda run: _core.sort_for_tree(points, run), runs)
     return order

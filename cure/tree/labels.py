@@ -16,7 +16,9 @@ def measure_sides(merges: Floats, weights: Labels | Floats) -> Floats:
 
 def cluster_sizes(labels: Labels, weights: Labels | Floats, n_clusters: int = 0) -> Floats:
     """Add up the weights of each cluster, and of at least `n_clusters`."""
-    return np.asarray(np.bincount(labels + 1, weights, n_clusters + 1)[1:], np.float64)
+    sizes = np.zeros(max(n_clusters, labels.max() + 1) + 1, weights.dtype)  # The last is for -1.
+    np.add.at(sizes, labels, weights)  # Unlike bincount, it makes no converted copies.
+    return sizes[:-1].astype(np.float64)
 
 
 def cluster_means(points: Points, labels: Labels) -> Floats:
@@ -31,8 +33,10 @@ def drop_small(labels: Labels, weights: Labels, min_size: float) -> Labels:
 
 def set_aside(labels: Labels, is_outlier: Mask) -> Labels:
     """Give -1 to outliers, but set no cluster aside whole."""
-    has_others = np.bincount(labels + 1, ~is_outlier) > 0
-    return np.where(is_outlier & has_others[labels + 1], np.int32(-1), labels)
+    members = np.where(is_outlier, np.int32(-1), labels)
+    has_members = np.zeros(labels.max() + 2, bool)  # The last is for -1.
+    has_members[members] = True
+    return np.where(has_members[labels], members, labels)
 
 
 def order_by_label(labels: Labels) -> Indices:

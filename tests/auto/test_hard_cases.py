@@ -199,3 +199,18 @@ def test_near_copies_of_many_texts_keep_their_topics(rng, n_texts):
     model = CURE(4).fit(X)
     assert adjusted_rand_score(topics.repeat(5), model.labels_) > 0.99
     assert n_texts < 5000 or model.suggested_n_clusters_[:2] == [4, n_texts]
+
+
+def test_a_remote_row_among_near_copies_can_be_a_cluster(rng):
+    topics = np.arange(6000) % 4
+    texts = 9 * np.eye(4, 24)[topics] + rng.normal(size=(6000, 24))
+    X = texts.repeat(5, axis=0) + 0.02 * rng.normal(size=(30_000, 24))
+    labels = CURE(5).fit_predict(np.vstack([X, np.full(24, 500)]))
+    assert np.bincount(labels).tolist() == [7500, 7500, 7500, 7500, 1]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+def test_a_remote_row_is_split_off_first_in_every_metric(rng, metric):
+    X = 30 * np.eye(2, 200).repeat(300, axis=0) + rng.normal(size=(600, 200))
+    X[-1] = X[-2] + 20 * rng.normal(size=200)
+    assert np.bincount(CURE(3, metric=metric).fit_predict(X)).tolist() == [300, 299, 1]

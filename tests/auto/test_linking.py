@@ -199,6 +199,7 @@ def test_links_in_batches_are_true_and_the_same_for_any_number_of_shares(seed, b
 
 
 @pytest.mark.parametrize("n_threads", [1, 2, 3, 8])
-def test_threads_sort_points_as_one_tree_does(rng, n_threads):
-    X = rng.normal(size=(40_001, 3)).round(1)
+@pytest.mark.parametrize("n_rows", [32_769, 40_001])  # The first leaves one point in a subtree.
+def test_threads_sort_points_as_one_tree_does(rng, n_threads, n_rows):
+    X = rng.normal(size=(n_rows, 3)).round(1)
     assert_array_equal(sort_for_tree(X, Execution(n_threads)), _core.KdTree(X, 2).order())
