@@ -298,8 +298,8 @@ cure_status cure_weigh_edges(const cure_neighborhoods *level, const cure_weighin
 
 /* Sums over all edges of a node, inner ones too. Both are positive. */
 typedef struct {
-    double volume; /* Of the weight. */
-    double radii;  /* Of the weight times the ends' mean radius. A radius is radii / volume. */
+    double volume;     /* Of the weight. */
+    double radius_sum; /* Of the weight times the ends' mean radius. Divide by the volume. */
 } cure_node;
 
 typedef struct cure_graph cure_graph;
@@ -322,9 +322,9 @@ cure_status cure_graph_start(cure_graph **graph, const cure_sources *sources, do
 cure_status cure_graph_fill(cure_graph *graph, const cure_sources *sources, cure_range range,
                             cure_node *nodes, cure_watch *watch);
 
-/* One merge. Its strength is the cut between the two clusters, over each one's volume in turn,
- * times the closeness: their mean radius over that on the border. It is low in a valley. A
- * cluster's conductance is the same for all its borders together, over its own volume. */
+/* One merge. Its strength is (cut / one volume + cut / the other) * closeness, where closeness is
+ * the clusters' mean radius over that of the edges between them. It is low in a valley. A cluster's
+ * conductance is (its cut from all others / its volume) * closeness. */
 typedef struct {
     int32_t ends[2]; /* A node of each cluster. */
     double strength, conductances[2];
@@ -344,8 +344,8 @@ typedef struct {
     cure_link *links;  /* With room for `most_links`. */
 } cure_link_plan;
 
-/* Merges the cheapest pairs of clusters in a range. A cluster does not offer a pair while its
- * cheapest lies outside. Afterwards the graph only serves as a `finer` one.
+/* Merges the cheapest pairs of clusters in a range. A cluster whose cheapest pair leaves the
+ * range queues none. Afterwards the graph only serves as a `finer` one.
  * Search every share, concurrently if desired, and then merge, which returns the size of the next
  * batch. Repeat until that is 0. The linker must be freed whatever the status. */
 typedef struct cure_linker cure_linker;
@@ -356,16 +356,14 @@ cure_status cure_linker_search(cure_linker *linker, size_t share, cure_watch *wa
 size_t cure_linker_merge(cure_linker *linker, size_t *n_links, cure_watch *watch);
 void cure_linker_free(cure_linker *linker);
 
-/* Its room for edges. */
-size_t cure_graph_size(const cure_graph *graph);
+size_t cure_graph_capacity(const cure_graph *graph);
 void cure_graph_free(cure_graph *graph);
 
-/* Adds to each cluster's `cuts` the weight of the range's edges to other clusters. If the nodes
- * have places on some axis, it adds to `steps` each inner edge's weight times its extent, at both
- * ends. */
+/* Adds to each cluster's `cuts` the weight of the range's edges to other clusters. Given the nodes'
+ * projections on some axis, it adds to `spans` each inner edge's weight times its extent, twice. */
 cure_status cure_measure_borders(const cure_neighborhoods *level, cure_range range,
-                                 const int32_t *labels, const double *places, double *cuts,
-                                 double *steps, cure_watch *watch);
+                                 const int32_t *labels, const double *projections, double *cuts,
+                                 double *spans, cure_watch *watch);
 
 /* Lets the nodes near a border take their neighbours' votes. Labels are below n_clusters.
  * `spare` is for each cluster how much of the nodes' `sizes` it may lose, and is used up. */
@@ -373,12 +371,12 @@ cure_status cure_smooth_borders(const cure_neighborhoods *level, int32_t *labels
                                 const int32_t *sizes, double *spare, size_t n_rounds,
                                 cure_watch *watch);
 
-/* The default fit's tree. Its leaves stand in a row, in which each branch is a run. */
+/* The default fit's tree. Its leaves are ordered so that each branch is a run. */
 
 /* Each array but the last two has two entries for each merge, with the heavier branch first. */
 typedef struct {
     size_t n_leaves;
-    int32_t *nodes, *starts, *counts; /* The first position of a branch, and its leaves. */
+    int32_t *nodes, *starts, *counts; /* A branch's top node, first position and leaf count. */
     double *weights;
     int32_t *positions, *leaves; /* Of each leaf, and at each position. */
 } cure_branches;
@@ -393,9 +391,9 @@ cure_status cure_measure_isolation(const cure_branches *tree, const cure_lists *
                                    cure_range range, double *outer, double *inner,
                                    cure_watch *watch);
 
-/* A merge is a split unless its second child is a twig or it lies within one; `is_split` starts as
- * the former. Raises each key to that of the split or twig above it, and sets `sides` to twice the
- * number of that split, plus 1 under its second child; or to -1. */
+/* `is_split` starts false where the second branch is a twig, too small for a cluster, and is
+ * cleared within twigs. Raises each key to that of the split or twig above. `sides` gets the branch
+ * of the nearest split above, as 2 * merge + (0 or 1); -1 if there is none; -2 within a twig. */
 cure_status cure_pass_down(const cure_branches *tree, bool *is_split, double *keys, int32_t *sides,
                            cure_watch *watch);
 

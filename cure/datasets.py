@@ -12,7 +12,7 @@ from cure.support.validation import RandomState, check_integer, seed_from
 __all__ = ["make_grid", "make_paper_shapes", "make_rings"]
 
 _Draw: TypeAlias = Callable[[np.random.Generator, int], Floats]
-_Part: TypeAlias = tuple[float, int, _Draw]  # Its share of the rows, its label, and its shape.
+_Part: TypeAlias = tuple[float, int, _Draw]  # Its fraction of the rows, its label, and its shape.
 
 
 def make_paper_shapes(n_samples: int, random_state: RandomState = 0) -> tuple[Floats, Labels]:
@@ -52,8 +52,8 @@ def make_rings(n_samples: int, random_state: RandomState = 0) -> tuple[Floats, L
 def _mix(parts: Sequence[_Part], n_samples: int, state: RandomState) -> tuple[Floats, Labels]:
     n_samples = check_integer("n_samples", n_samples, 1)
     generator = np.random.default_rng(seed_from(state))
-    shares, labels, draws = zip(*parts, strict=True)
-    counts = np.diff(np.round(np.cumsum(shares) * n_samples), prepend=0).astype(np.int64)
+    fractions, labels, draws = zip(*parts, strict=True)
+    counts = np.diff(np.round(np.cumsum(fractions) * n_samples), prepend=0).astype(np.int64)
     X = np.concatenate([draw(generator, n) for draw, n in zip(draws, counts, strict=True)])
     order = generator.permutation(n_samples)
     return X.take(order, axis=0), np.array(labels, np.int32).repeat(counts)[order]

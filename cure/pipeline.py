@@ -5,7 +5,7 @@
 
 `fit` runs all but the last, which is `label`. The steps in the middle come in three forms:
 
-    a given shrink    tree/paper.py        the paper's own
+    a given shrink    tree/paper.py        the paper's own, with sizes from auto/outlier_sizes.py
     the default       auto/hierarchy.py    level after level, over a neighbour graph
     a threshold       auto/thresholds.py   chains of near rows, or the paper's with a given shrink
 """
@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from cure.auto.first_sample import speaks_for_all, take_first_sample
+from cure.auto.first_sample import covers_sample, take_first_sample
 from cure.auto.hierarchy import cluster_by_levels
 from cure.auto.outlier_sizes import cluster_as_in_the_paper
 from cure.auto.thresholds import cluster_within
@@ -39,7 +39,7 @@ from cure.support.types import Floats, Labels
 from cure.tree.clustering import Clustering, TooFewClustersError, merge_rows
 from cure.tree.labels import cluster_means, cluster_sizes, set_aside
 
-_VALUES_FOR_DEVIATIONS = 1 << 19  # They are only shown, so a part of a large sample will do.
+_VALUES_FOR_DEVIATIONS = 1 << 19  # They are only shown, so some rows of a large sample will do.
 
 
 def fit(source: Source, settings: Settings, execution: Execution) -> Model:
@@ -73,7 +73,7 @@ def _fit_first_sample(
         return None
     model = _describe(first, points, clustering, settings, execution)
     sizes = cluster_sizes(clustering.labels, points.weights)
-    return model if speaks_for_all(model.predictor.labeler, sizes, drawn, execution) else None
+    return model if covers_sample(model.predictor.labeler, sizes, drawn, execution) else None
 
 
 def _describe(
@@ -87,7 +87,7 @@ def _describe(
     scorer = None
     if settings.mark_outliers and clustering.threshold is None:
         members = set_aside(labels, clustering.labels < 0)
-        scorer = OutlierScorer.fit(points, members, clustering.levels, execution)
+        scorer = OutlierScorer.fit(points, members, clustering.graph_fit, execution)
         labels[points.of_row[scorer.marks(Rows(sample.rows), execution)]] = -1
 
     return Model(

@@ -1,4 +1,4 @@
-/* One run over slabs that never meet takes, each time, the first of the slabs' next merges. Sorting
+/* One merge loop over separate slabs takes, each time, the first of their next merges. Sorting
  * would not do: gaps may fall, and the tie rule needs the numbers that nodes get on the way. */
 #include "support/allocation.h"
 #include "heap/heap.h"

@@ -13,10 +13,10 @@ static bool is_on_border(const cure_neighborhoods *level, const int32_t *labels,
 }
 
 cure_status cure_measure_borders(const cure_neighborhoods *level, cure_range range,
-                                 const int32_t *labels, const double *places, double *cuts,
-                                 double *steps, cure_watch *watch) {
+                                 const int32_t *labels, const double *projections, double *cuts,
+                                 double *spans, cure_watch *watch) {
     for (size_t node = range.first; node < range.end && cure_spend(watch, 32); node++) {
-        if (!places && !is_on_border(level, labels, node)) continue;
+        if (!projections && !is_on_border(level, labels, node)) continue;
         const float *weights = cure_weights_of(level, node);
         for (size_t i = 0; i < level->n_edges; i++) {
             int32_t other = cure_neighbors_of(level, node)[i];
@@ -25,8 +25,8 @@ cure_status cure_measure_borders(const cure_neighborhoods *level, cure_range ran
             if (labels[other] != labels[node]) {
                 cuts[labels[node]] += weight;
                 cuts[labels[other]] += weight;
-            } else if (places) {
-                steps[labels[node]] += 2 * weight * fabs(places[node] - places[other]);
+            } else if (projections) {
+                spans[labels[node]] += 2 * weight * fabs(projections[node] - projections[other]);
             }
         }
     }

@@ -90,7 +90,7 @@ static void add_to_nodes(const cure_graph *graph, cure_range range, cure_node *n
         cure_node sums = nodes[node];
         for (int32_t i = 0; i < graph->counts[node]; i++) {
             sums.volume += edges[i].weight;
-            sums.radii += edges[i].radii;
+            sums.radius_sum += edges[i].radius_sum;
         }
         nodes[node] = sums;
     }
@@ -116,14 +116,14 @@ static void inherit_edges(cure_graph *graph, const cure_sources *sources, cure_r
 
 cure_status cure_graph_fill(cure_graph *graph, const cure_sources *sources, cure_range range,
                             cure_node *nodes, cure_watch *watch) {
-    /* After an interruption, these steps visit no node. */
+    /* After an interruption, these spans visit no node. */
     add_listed_edges(graph, sources, range, watch);
     add_to_nodes(graph, range, nodes, watch);
     if (sources->finer) inherit_edges(graph, sources, range, watch);
     return cure_watch_status(watch);
 }
 
-size_t cure_graph_size(const cure_graph *graph) { return graph->starts[graph->n_nodes]; }
+size_t cure_graph_capacity(const cure_graph *graph) { return graph->starts[graph->n_nodes]; }
 
 void cure_graph_free(cure_graph *graph) {
     if (!graph) return;

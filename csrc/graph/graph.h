@@ -8,7 +8,7 @@
 
 typedef struct {
     int32_t to;
-    float weight, radii; /* As for a cure_node. */
+    float weight, radius_sum; /* As for a cure_node. */
 } cure_edge;
 
 struct cure_graph {

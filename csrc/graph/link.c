@@ -23,10 +23,10 @@ typedef struct {
     cure_edge outward; /* The sum of all its borders. */
 } record;
 
-/* The room in which one share searches. */
+/* Working memory for one share's searches. */
 typedef struct {
     cure_edge *borders; /* The sum of the edges to each neighbouring cluster. */
-    int32_t *border_of; /* For each node of the graph, its place in `borders`, or NONE. */
+    int32_t *border_of; /* For each node of the graph, its index in `borders`, or NONE. */
 } workspace;
 
 struct cure_linker {
@@ -54,17 +54,17 @@ static cure_node cluster_at(const cure_linker *state, int32_t node) {
     return (is_inside ? state->linking.clusters : state->linking.nodes)[node];
 }
 
-/* The cost is the product of the volumes over the cut, the closeness and the root of the volumes'
- * sum. */
+/* The cost is sqrt(a.volume + b.volume) / strength. Its square needs no root. */
 static double squared_cost(cure_node a, cure_node b, cure_edge border) {
     double cut = border.weight;
-    double ratio = a.volume * b.volume * border.radii / (cut * cut * (a.radii + b.radii));
+    double ratio =
+        a.volume * b.volume * border.radius_sum / (cut * cut * (a.radius_sum + b.radius_sum));
     return ratio * ratio * (a.volume + b.volume);
 }
 
 static double strength(cure_node a, cure_node b, cure_edge border) {
     double cut = border.weight;
-    return cut * cut * (a.radii + b.radii) / (a.volume * b.volume * border.radii);
+    return cut * cut * (a.radius_sum + b.radius_sum) / (a.volume * b.volume * border.radius_sum);
 }
 
 static double conductance(cure_node cluster, cure_edge outward) {
@@ -73,30 +73,30 @@ static double conductance(cure_node cluster, cure_edge outward) {
 
 static void add_edge(cure_edge *sum, cure_edge more) {
     sum->weight += more.weight;
-    sum->radii += more.radii;
+    sum->radius_sum += more.radius_sum;
 }
 
 /* The first border is the cluster's with itself. Which edges start a new one cannot be predicted,
  * so the loop has no branch on it. */
-static size_t sum_borders(const cure_linker *state, workspace room, int32_t root) {
+static size_t sum_borders(const cure_linker *state, workspace scratch, int32_t root) {
     const cure_graph *graph = state->graph;
     const int32_t *parents = state->linking.parents;
     cure_range range = state->plan.range;
     int32_t count = 1;
-    room.borders[0] = (cure_edge){0};
-    room.border_of[root] = 0;
+    scratch.borders[0] = (cure_edge){0};
+    scratch.border_of[root] = 0;
     for (int32_t node = root; node != NONE; node = record_of(state, node)->next) {
         const cure_edge *edges = graph->edges + graph->starts[node];
         for (int32_t i = 0, n_edges = graph->counts[node]; i < n_edges; i++) {
             int32_t other = cure_is_in(range, edges[i].to) ? parents[edges[i].to] : edges[i].to;
-            int32_t is_new = room.border_of[other] == NONE;
-            int32_t place = room.border_of[other] += is_new * (count - NONE);
-            room.borders[count] = (cure_edge){.to = other};
+            int32_t is_new = scratch.border_of[other] == NONE;
+            scratch.border_of[other] += is_new * (count - NONE); /* From NONE to `count`. */
+            scratch.borders[count] = (cure_edge){.to = other};
             count += is_new;
-            add_edge(&room.borders[place], edges[i]);
+            add_edge(&scratch.borders[scratch.border_of[other]], edges[i]);
         }
     }
-    room.border_of[root] = NONE;
+    scratch.border_of[root] = NONE;
     return (size_t)count;
 }
 
@@ -114,10 +114,11 @@ static void store_borders(cure_linker *state, int32_t root, const cure_edge *bor
     }
 }
 
-/* Returns the key of the cluster's cheapest pair. It writes nothing that another's search reads. */
-static uint64_t find_cheapest(cure_linker *state, workspace room, int32_t root, cure_watch *watch) {
-    size_t n_borders = sum_borders(state, room, root) - 1;
-    const cure_edge *borders = room.borders + 1;
+/* Compacts the cluster's edges and returns its cheapest pair's key. It writes only its own data. */
+static uint64_t find_cheapest(cure_linker *state, workspace scratch, int32_t root,
+                              cure_watch *watch) {
+    size_t n_borders = sum_borders(state, scratch, root) - 1;
+    const cure_edge *borders = scratch.borders + 1;
     store_borders(state, root, borders, n_borders);
     cure_spend(watch, 64 + 16 * n_borders);
     cure_node own = cluster_at(state, root);
@@ -125,7 +126,7 @@ static uint64_t find_cheapest(cure_linker *state, workspace room, int32_t root, 
     size_t cheapest = 0;
     cure_edge outward = {0};
     for (size_t i = 0; i < n_borders; i++) {
-        room.border_of[borders[i].to] = NONE;
+        scratch.border_of[borders[i].to] = NONE;
         add_edge(&outward, borders[i]);
         double cost = squared_cost(own, cluster_at(state, borders[i].to), borders[i]);
         cheapest = cost < least ? i : cheapest;
@@ -151,7 +152,7 @@ static int32_t merge(cure_linker *state, int32_t a, cure_edge border) {
         state->linking.parents[node] = root;
     }
     clusters[root].volume += clusters[other].volume;
-    clusters[root].radii += clusters[other].radii;
+    clusters[root].radius_sum += clusters[other].radius_sum;
     record *kept = record_of(state, root), *joined = record_of(state, other);
     kept->merged_at = joined->merged_at = state->n_links;
     record_of(state, kept->last)->next = other;
@@ -177,10 +178,10 @@ cure_status cure_linker_start(cure_linker **result, cure_graph *graph, const cur
     state->batch = cure_take(arena, count, sizeof(cure_item));
     state->workspaces = cure_take(arena, plan->n_shares, sizeof(workspace));
     for (size_t share = 0; share < plan->n_shares && !arena->failed; share++) {
-        workspace *room = &state->workspaces[share];
-        room->borders = cure_take(arena, graph->n_nodes + 1, sizeof(cure_edge));
-        room->border_of = cure_take(arena, graph->n_nodes, sizeof(int32_t));
-        if (room->border_of) memset(room->border_of, NONE, graph->n_nodes * sizeof(int32_t));
+        workspace *scratch = &state->workspaces[share];
+        scratch->borders = cure_take(arena, graph->n_nodes + 1, sizeof(cure_edge));
+        scratch->border_of = cure_take(arena, graph->n_nodes, sizeof(int32_t));
+        if (scratch->border_of) memset(scratch->border_of, NONE, graph->n_nodes * sizeof(int32_t));
     }
     if (arena->failed) return CURE_NO_MEMORY;
     for (int32_t node = (int32_t)plan->range.first; node < (int32_t)plan->range.end; node++) {
@@ -217,7 +218,8 @@ size_t cure_linker_merge(cure_linker *state, size_t *n_links, cure_watch *watch)
         const record *own = record_of(state, root);
         if (own->merged_at != (int32_t)(tag >> 32)) continue;
         bool is_current = record_of(state, own->cheapest.to)->merged_at <= own->searched_at;
-        add_to_batch(state, is_current ? merge(state, root, own->cheapest) : root);
+        if (is_current) root = merge(state, root, own->cheapest);
+        add_to_batch(state, root);
     }
     *n_links = (size_t)state->n_links;
     return state->n_in_batch;

@@ -66,7 +66,7 @@ cure_status cure_measure_isolation(const cure_branches *tree, const cure_lists *
     return cure_watch_status(watch);
 }
 
-/* A merge that sheds a twig hands on what it was given to its first child. */
+/* Below a merge with a twig, the first child has the same split above it as that merge. */
 cure_status cure_pass_down(const cure_branches *tree, bool *is_split, double *keys, int32_t *sides,
                            cure_watch *watch) {
     enum { ROOT = -1, IN_A_TWIG = -2 };

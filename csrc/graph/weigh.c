@@ -16,7 +16,7 @@ cure_status cure_weigh_edges(const cure_neighborhoods *level, const cure_weighin
     size_t n_edges = level->n_edges;
     double by_rank[CURE_MAX_LIST + 1];
     for (size_t rank = 1; rank <= n_edges; rank++) by_rank[rank] = 1 / sqrt(sqrt((double)rank));
-    by_rank[0] = -weighing->one_sided * by_rank[n_edges];
+    by_rank[0] = -weighing->one_sided * by_rank[n_edges]; /* Negative marks a one-sided edge. */
     double half_square = weighing->half_length * weighing->half_length;
 
     for (size_t node = range.first; node < range.end && cure_spend(watch, 16 * n_edges); node++) {

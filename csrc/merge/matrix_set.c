@@ -21,18 +21,18 @@ bool cure_resize_members(cure_matrix_set *set, cure_cluster *cluster, size_t n_m
 
 /* Does nothing to a cluster that is not small. */
 static void mark_columns(cure_matrix_set *set, const cure_cluster *cluster, float owner,
-                         float pull) {
+                         float discount) {
     const cure_summary *summary = &set->summaries[cluster->place];
     if (summary->averages) return;
     for (int32_t founder = summary->first_founder; founder != CURE_NONE;
          founder = set->founders[founder].next) {
         set->owners[founder] = owner;
-        set->pulls[founder] = pull;
+        set->discounts[founder] = discount;
     }
     const int32_t *members = cluster->members;
     for (size_t i = 0; i < cure_count_scattered(cluster, &set->active.rules); i++) {
         set->owners[members[i]] = owner;
-        set->pulls[members[i]] = pull;
+        set->discounts[members[i]] = discount;
     }
 }
 
@@ -53,8 +53,8 @@ static bool describe(cure_matrix_set *set, cure_cluster *cluster, size_t n_settl
         set->radii[members[i]] = (float)radius;
         largest = radius > largest ? radius : largest;
     }
-    double pull = rules->shrink * (summary->variance + (1 - rules->shrink) * largest);
-    mark_columns(set, cluster, (float)cluster->id, (float)(pull + summary->slack));
+    double discount = rules->shrink * (summary->variance + (1 - rules->shrink) * largest);
+    mark_columns(set, cluster, (float)cluster->id, (float)(discount + summary->slack));
     return true;
 }
 

@@ -47,7 +47,7 @@ static cure_status allocate(cure_matrix_set *set) {
     set->founders = cure_take(arena, n_columns, sizeof *set->founders);
     set->radii = cure_take(arena, n_columns, sizeof(float));
     set->owners = cure_take(arena, n_columns, sizeof(float));
-    set->pulls = cure_take(arena, n_columns, sizeof(float));
+    set->discounts = cure_take(arena, n_columns, sizeof(float));
     set->big = cure_take(arena, count, sizeof *set->big);
     set->member_gaps = cure_take(arena, n_columns, sizeof(float));
     set->scratch = cure_matrix_scratch_allocate(set, arena);
@@ -55,7 +55,7 @@ static cure_status allocate(cure_matrix_set *set) {
     if (arena->failed) return CURE_NO_MEMORY;
     for (size_t column = 0; column < n_columns; column++) {
         set->owners[column] = INFINITY;
-        set->pulls[column] = 0;
+        set->discounts[column] = 0;
     }
     return CURE_OK;
 }

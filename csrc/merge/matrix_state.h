@@ -37,11 +37,12 @@ typedef struct cure_matrix_set {
     cure_summary *summaries; /* By record. */
 
     /* By column. A small cluster owns its founders and scattered points. Take any point's
-     * least gap to those columns, and subtract the pull: no representative has a smaller gap. */
+     * least gap to those columns, and subtract the discount: no representative has a smaller gap.
+     */
     cure_founder *founders;
     float *radii;  /* For a scattered point, the gap to its mean. */
     float *owners; /* An id, or infinity. Floats compare in the same vectors as estimates. */
-    float *pulls;
+    float *discounts;
 
     int32_t *big; /* The records of the clusters that are not small. */
     size_t n_big;

@@ -10,7 +10,7 @@
 #pragma GCC target("avx2")
 #endif
 
-enum { WIDTH = 8, TILE_ROWS = 4, PRODUCTS_PER_WORK = 128 };
+enum { WIDTH = 8, PATCH_ROWS = 4, PRODUCTS_PER_WORK = 128 };
 
 typedef __m256 floats;
 typedef __m256i pairs;

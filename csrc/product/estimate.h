@@ -1,28 +1,28 @@
 /* Blocks of estimates, and finding the small ones. Compiled for each instruction set; see
  * portable.c. */
 
-enum { TILE_VECTORS = 2 };
+enum { PATCH_VECTORS = 2 };
 
-/* TILE_ROWS rows by TILE_VECTORS vectors of columns. All sums stay in registers. A tile starts on a
- * panel or lies within one. */
-CURE_INLINE void estimate_tile(const cure_codes *rows, size_t row, const cure_codes *columns,
-                               size_t column, float *estimates, size_t stride) {
+/* PATCH_ROWS rows by PATCH_VECTORS vectors of columns. All sums stay in registers. A patch starts
+ * on a panel or lies within one. */
+CURE_INLINE void estimate_patch(const cure_codes *rows, size_t row, const cure_codes *columns,
+                                size_t column, float *estimates, size_t stride) {
     const int16_t *code = cure_code_at(rows, row), *panel = cure_code_at(columns, column);
     size_t panel_size = 2 * CURE_PANEL * columns->n_pairs;
     const int16_t *end = panel + panel_size;
-    sums totals[TILE_ROWS][TILE_VECTORS];
+    sums totals[PATCH_ROWS][PATCH_VECTORS];
     CURE_UNROLL
-    for (size_t i = 0; i < TILE_ROWS; i++) {
+    for (size_t i = 0; i < PATCH_ROWS; i++) {
         CURE_UNROLL
-        for (size_t j = 0; j < TILE_VECTORS; j++) totals[i][j] = sums_zero();
+        for (size_t j = 0; j < PATCH_VECTORS; j++) totals[i][j] = sums_zero();
     }
     do {
         CURE_UNROLL
-        for (size_t i = 0; i < TILE_ROWS; i++) {
+        for (size_t i = 0; i < PATCH_ROWS; i++) {
             int32_t bits;
             memcpy(&bits, code + i * rows->point_stride, sizeof bits);
             CURE_UNROLL
-            for (size_t j = 0; j < TILE_VECTORS; j++) {
+            for (size_t j = 0; j < PATCH_VECTORS; j++) {
                 size_t at = j * WIDTH / CURE_PANEL * panel_size + j * WIDTH % CURE_PANEL * 2;
                 totals[i][j] =
                     sums_add_products(totals[i][j], pairs_load(panel + at), pairs_all(bits));
@@ -33,11 +33,11 @@ CURE_INLINE void estimate_tile(const cure_codes *rows, size_t row, const cure_co
     } while (panel < end);
 
     CURE_UNROLL
-    for (size_t i = 0; i < TILE_ROWS; i++) {
+    for (size_t i = 0; i < PATCH_ROWS; i++) {
         floats row_step = floats_all(-2 * rows->steps[row + i]);
         floats row_square = floats_all(rows->squares[row + i]);
         CURE_UNROLL
-        for (size_t j = 0; j < TILE_VECTORS; j++) {
+        for (size_t j = 0; j < PATCH_VECTORS; j++) {
             floats step = floats_mul(floats_load(columns->steps + column + j * WIDTH), row_step);
             floats squares =
                 floats_add(floats_load(columns->squares + column + j * WIDTH), row_square);
@@ -51,10 +51,10 @@ static void estimate(const cure_codes *rows, size_t first_row, size_t n_rows,
                      const cure_codes *columns, size_t first_column, size_t n_columns,
                      float *estimates) {
     const cure_codes row_codes = *rows, column_codes = *columns; /* No store can alias these. */
-    for (size_t j = 0; j < n_columns; j += TILE_VECTORS * WIDTH) {
-        for (size_t i = 0; i < n_rows; i += TILE_ROWS) {
-            estimate_tile(&row_codes, first_row + i, &column_codes, first_column + j,
-                          estimates + i * n_columns + j, n_columns);
+    for (size_t j = 0; j < n_columns; j += PATCH_VECTORS * WIDTH) {
+        for (size_t i = 0; i < n_rows; i += PATCH_ROWS) {
+            estimate_patch(&row_codes, first_row + i, &column_codes, first_column + j,
+                           estimates + i * n_columns + j, n_columns);
         }
     }
 }

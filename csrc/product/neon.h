@@ -1,7 +1,7 @@
 /* The operations of portable.c on 64-bit ARM. */
 #include <arm_neon.h>
 
-enum { WIDTH = 4, TILE_ROWS = 4, PRODUCTS_PER_WORK = 40 };
+enum { WIDTH = 4, PATCH_ROWS = 4, PRODUCTS_PER_WORK = 40 };
 
 typedef float32x4_t floats;
 typedef int16x8_t pairs;

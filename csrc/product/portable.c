@@ -8,7 +8,7 @@
 #include "product/sse2.h"
 #else
 
-enum { WIDTH = 1, TILE_ROWS = 4, PRODUCTS_PER_WORK = 8 }; /* A vector has WIDTH lanes. */
+enum { WIDTH = 1, PATCH_ROWS = 4, PRODUCTS_PER_WORK = 8 }; /* A vector has WIDTH lanes. */
 
 typedef float floats;
 typedef int32_t sums;

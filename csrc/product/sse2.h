@@ -1,7 +1,7 @@
 /* The operations of portable.c on 128-bit x86 registers. */
 #include <emmintrin.h>
 
-enum { WIDTH = 4, TILE_ROWS = 4, PRODUCTS_PER_WORK = 64 };
+enum { WIDTH = 4, PATCH_ROWS = 4, PRODUCTS_PER_WORK = 64 };
 
 typedef __m128 floats;
 typedef __m128i pairs;

@@ -10,7 +10,7 @@
 #pragma GCC target("avx512bw,avx512vnni")
 #endif
 
-enum { WIDTH = 16, TILE_ROWS = 8, PRODUCTS_PER_WORK = 256 };
+enum { WIDTH = 16, PATCH_ROWS = 8, PRODUCTS_PER_WORK = 256 };
 
 typedef __m512 floats;
 typedef __m512i pairs;

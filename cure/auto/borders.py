@@ -1,8 +1,8 @@
 """Settling the borders of a cut.
 
-Links follow the accidents of the sample. A short random walk wears those away. Where clusters
-overlap, borders from their means are nearer the truth still, but they ruin any other shape, so they
-are kept only if they cut little more of the graph.
+Links leave ragged borders, which a few rounds of neighbours' votes smooth. Where clusters overlap,
+borders from their means are nearer the truth still, but they ruin any other shape, so they are kept
+only if they cut little more of the graph.
 """
 
 import math
@@ -15,7 +15,7 @@ from cure.auto import constants
 from cure.auto.graph import PointGraph
 from cure.space.neighbors import find_nearest
 from cure.support.types import Floats, Labels, Mask
-from cure.tree.labels import cluster_sizes, set_aside
+from cure.tree.labels import cluster_sizes, least_sizes, set_aside
 
 _MOST_ROUNDS = 30
 _SETTLED = 0.002  # The fraction of the points that move in a round.
@@ -34,7 +34,7 @@ def settle_borders(
 ) -> Borders:
     """No cluster falls below `min_size`. Outliers take no part in the means.
 
-    `positions` are those in the tree's row of leaves.
+    `positions` are those in the tree's order of leaves.
     """
     labels = smooth_borders(graph, labels, min_size)
     tolerance = constants.TOLERATED_CUT_IN_MANY
@@ -49,7 +49,8 @@ def settle_borders(
         return _run_lloyd(graph, set_aside(start, is_outlier), n_rounds, min_size)
 
     # One round shows if more are worth their time. In few dimensions, borders move more slowly.
-    if try_means(labels, 1).cut_weight > tolerance ** (1 + graph.has_few_dimensions) * own_weight:
+    first_tolerance = tolerance**2 if graph.has_few_dimensions else tolerance
+    if try_means(labels, 1).cut_weight > first_tolerance * own_weight:
         return own
     best = try_means(labels, _MOST_ROUNDS)
     if best.cut_weight < own_weight and not graph.has_few_dimensions:
@@ -62,7 +63,7 @@ def settle_borders(
 
 
 def find_strays(graph: PointGraph, labels: Labels) -> Mask:
-    """Find the points that their neighbours would have outvoted, had their edges not waited."""
+    """Find the points that have an edge of weight 0, and most neighbours in other clusters."""
     is_stray: Mask = graph.edges.weights[:, -1] == 0
     neighbors = graph.lists.neighbors[is_stray, : graph.edges.weights.shape[1]]
     is_stray[is_stray] = np.mean(labels[neighbors] == labels[is_stray, None], axis=1) < 1 / 2
@@ -70,14 +71,13 @@ def find_strays(graph: PointGraph, labels: Labels) -> Mask:
 
 
 def smooth_borders(graph: PointGraph, labels: Labels, min_size: float) -> Labels:
-    """No cluster loses over half of its weight or falls below `min_size`."""
     sizes = cluster_sizes(labels, graph.points.weights)
-    spare = sizes - np.maximum(sizes / 2, np.minimum(sizes, min_size))
+    spare = sizes - least_sizes(sizes, min_size)
     return graph.edges.smooth(labels, graph.points.weights, spare, constants.SMOOTHING_ROUNDS)
 
 
 def _weigh_cut(graph: PointGraph, labels: Labels) -> float:
-    """Return the cut relative to that of random labels, so that lopsided sizes gain nothing."""
+    """Return the cut weight over that of random labels, so that lopsided sizes gain nothing."""
     sizes = cluster_sizes(labels, graph.points.weights)
     chance = math.fsum((sizes * (sizes.sum() - sizes)).tolist()) * len(labels) / sizes.sum() ** 2
     cut = math.fsum(graph.measure_borders(labels)[0].tolist())
@@ -106,6 +106,6 @@ def _run_lloyd(graph: PointGraph, labels: Labels, n_rounds: int, min_size: float
     if cluster_sizes(labels, points.weights, n_clusters).min() < min_size:
         return Borders(labels)
     inertia = float(np.sum(np.square(distances) * (points.weights * is_counted)))
-    # In few dimensions the graph's own border dodges single edges, so this one may do so too.
+    # In few dimensions smoothing lowers a cut weight much, so smooth before comparing.
     judged = smooth_borders(graph, labels, min_size) if graph.has_few_dimensions else labels
     return Borders(labels, means, _weigh_cut(graph, judged), inertia)

@@ -1,4 +1,4 @@
-"""Choosing k: the level of the tree whose clusters are the most persistent.
+"""Choosing k: the cut of the tree whose clusters are the most persistent.
 
 A cluster is persistent if it is much harder to split than it was to split off. Any data can be cut
 somewhere, so the clusters must also show more evidence than chance would.
@@ -22,7 +22,7 @@ def suggest_n_clusters(splits: Splits, graph: PointGraph) -> tuple[int, ...]:
     """Return the few best values of k, the best first."""
     fractions = splits.rows[splits.splits] / splits.n_rows
     persistence = _measure_persistence(splits, graph, fractions)
-    if not (peaks := _rank_levels(splits, graph, fractions, persistence)):
+    if not (peaks := _rank_cuts(splits, graph, fractions, persistence)):
         return (1,)
     best = peaks[0]
     clearness = persistence.clip(0, constants.MOST_PERSISTENCE) / constants.MOST_PERSISTENCE
@@ -36,7 +36,7 @@ def suggest_n_clusters(splits: Splits, graph: PointGraph) -> tuple[int, ...]:
     n_sure = max([1, *(1 + np.flatnonzero(is_sure)).tolist(), *far])
     coarser = [k for k in (n_sure, *far[::-1]) if 1 < k < best / _LEAST_RATIO]
 
-    # Finer ones need evidence, at their own level or at another good one.
+    # Finer ones need evidence, at their own k or at another good one.
     suggestions = [best, *coarser[:1], *good]
     if n_sure < best:
         needed = _find_needed_thinness(splits, graph, fractions, clearness, n_sure, best)
@@ -45,10 +45,10 @@ def suggest_n_clusters(splits: Splits, graph: PointGraph) -> tuple[int, ...]:
     return tuple(dict.fromkeys(suggestions))[:_MOST_SUGGESTIONS]
 
 
-def _rank_levels(
+def _rank_cuts(
     splits: Splits, graph: PointGraph, fractions: Floats, persistence: Floats
 ) -> tuple[int, ...]:
-    # Cap it, so that a parent cannot hide its children. In many dimensions, less means as much.
+    # Cap it, so that a parent cannot hide its children. The cap is lower in many dimensions.
     cap = constants.MOST_PERSISTENCE - 1 + min(1, constants.CHANCE_PERSISTENCE / graph.dimension)
     # A cluster counts by the pairs of rows that it separates.
     scores = _add_up(splits, fractions * (1 - fractions) * np.sqrt(persistence.clip(0, cap)))
@@ -62,7 +62,7 @@ def _rank_levels(
 def _find_needed_thinness(
     splits: Splits, graph: PointGraph, fractions: Floats, clearness: Floats, n_sure: int, best: int
 ) -> float:
-    """The more persistent the clusters beyond the sure ones are, the less a border must show."""
+    """Return how thin a border must be: less so if the doubtful clusters are persistent."""
     in_doubt = fractions.copy()
     in_doubt[: n_sure - 1] = 0
     mean = _add_up(splits, in_doubt * clearness)[best - 1] / _add_up(splits, in_doubt)[best - 1]

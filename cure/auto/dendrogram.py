@@ -11,18 +11,20 @@ from cure.auto.splits import Splits
 from cure.support.types import Floats, Indices, Labels
 from cure.tree.clustering import order_for_balance
 
+_LOW_BITS = (1 << 31) - 1
 
-def draw_tree(
-    splits: Splits, neighbors: Labels, stand_ins: Labels, weights: Labels, labels: Labels
+
+def build_merges(
+    splits: Splits, neighbors: Labels, leaf_of_point: Labels, weights: Labels, labels: Labels
 ) -> Floats:
-    """Return the merges of all points. `stand_ins` gives each one's leaf, or the nearest leaf."""
+    """Return the merges of all points."""
     n_merges = len(splits.order)
-    positions, ranks = _find_positions(splits, neighbors, stand_ins, labels)
-    row = _sort_stably(positions)
-    row = row[np.argsort(ranks[labels[row]], kind="stable")]
-    positions, labels = positions[row], labels[row]
+    positions, ranks = _find_positions(splits, neighbors, leaf_of_point, labels)
+    sequence = _sort_stably(positions)
+    sequence = sequence[np.argsort(ranks[labels[sequence]], kind="stable")]
+    positions, labels = positions[sequence], labels[sequence]
 
-    # Two points that stand side by side merge when the last boundary between them is undone.
+    # Two adjacent points merge at the latest of the merges whose boundaries lie between them.
     turns = np.zeros(n_merges + 1, np.int64)
     turns[splits.boundaries[splits.order]] = np.arange(n_merges, 0, -1)
     keys = np.maximum.reduceat(turns, positions)[:-1]
@@ -32,7 +34,7 @@ def draw_tree(
     keys[ties[order_for_balance(len(ties))]] = np.arange(-len(ties), 0)
 
     order = _sort_stably(keys)
-    ends = np.column_stack([row[order], row[order + 1]]).astype(np.int32)
+    ends = np.column_stack([sequence[order], sequence[order + 1]]).astype(np.int32)
     merges = _core.join(ends, weights.astype(float))
     merges[:, 2] = _list_heights(splits, len(merges))
     return merges
@@ -40,26 +42,26 @@ def draw_tree(
 
 def _sort_stably(keys: Indices | Labels) -> Indices:
     """Sorting the keys with their indices in the low bits is several times faster than argsort."""
-    return np.sort(keys.astype(np.int64) << 31 | np.arange(len(keys))) & (1 << 31) - 1
+    return np.sort(keys.astype(np.int64) << 31 | np.arange(len(keys))) & _LOW_BITS
 
 
 def _find_positions(
-    splits: Splits, neighbors: Labels, stand_ins: Labels, labels: Labels
+    splits: Splits, neighbors: Labels, leaf_of_point: Labels, labels: Labels
 ) -> tuple[Labels, Labels]:
     """Give each point a position in its cluster's home, the run that holds its median position.
 
     Also rank the clusters from left to right.
     """
     counts = np.bincount(labels)
-    positions, runs = splits.positions[stand_ins], splits.cut(len(counts))
+    positions, runs = splits.positions[leaf_of_point], splits.cut(len(counts))
     by_cluster = np.sort(labels.astype(np.int64) << 31 | positions)
-    medians = by_cluster[counts.cumsum() - (counts + 1) // 2] & (1 << 31) - 1
-    is_home = runs[stand_ins] == runs[splits.leaves[medians]][labels]
+    medians = by_cluster[counts.cumsum() - (counts + 1) // 2] & _LOW_BITS
+    is_home = runs[leaf_of_point] == runs[splits.leaves[medians]][labels]
     leaf_labels = np.full(len(runs), -1, np.int32)
-    leaf_labels[stand_ins[is_home]] = labels[is_home]
+    leaf_labels[leaf_of_point[is_home]] = labels[is_home]
 
     moved = np.flatnonzero(~is_home)
-    listed = neighbors[stand_ins[moved]]
+    listed = neighbors[leaf_of_point[moved]]
     is_anchor = leaf_labels[listed] == labels[moved, None]
     anchors = listed[np.arange(len(moved)), is_anchor.argmax(axis=1)]
     by_anchor = splits.positions[anchors]

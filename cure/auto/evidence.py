@@ -38,8 +38,11 @@ def is_real(
     members = set_aside(labels, is_outlier)
     means = _core.cluster_means(graph.coordinates, graph.points.weights, members)
     nearest = list_near_neighbors(means, 1, graph.p).neighbors[:, 0]
-    places = _project(graph, labels, means, means[nearest] - means) * ~is_outlier
-    if _measure_thinness(splits, graph, labels, places, nearest)[is_new].max() > least_thinness:
+    projections = _project(graph, labels, means, means[nearest] - means) * ~is_outlier
+    if (
+        _measure_thinness(splits, graph, labels, projections, nearest)[is_new].max()
+        > least_thinness
+    ):
         return True
     if graph.has_few_dimensions:
         return False
@@ -51,7 +54,7 @@ def is_real(
 
 
 def _project(graph: PointGraph, labels: Labels, origins: Floats, axes: Floats) -> Floats:
-    """Return each point's place on the axis of its cluster."""
+    """Return each point's projection on the axis of its cluster."""
     axes = axes / abs(axes).max(axis=1, keepdims=True).clip(np.finfo(float).tiny)
 
     def project(nodes: range) -> Floats:
@@ -64,19 +67,22 @@ def _project(graph: PointGraph, labels: Labels, origins: Floats, axes: Floats) -
 
 
 def _measure_thinness(
-    splits: Splits, graph: PointGraph, labels: Labels, places: Floats, nearest: Labels
+    splits: Splits, graph: PointGraph, labels: Labels, projections: Floats, nearest: Labels
 ) -> Floats:
     """Say by how many deviations each cluster's border is thinner than chance would make it.
 
     Data with one mode cannot be cut anywhere much more cheaply than by a plane through the middle.
     So the border is compared with such planes through the cluster and through its nearest one.
     """
-    cuts, steps = graph.measure_borders(labels, places)
-    # An edge crosses a plane as often as its extent is a part of the cluster's. That is four times
-    # the mean distance from the middle, and `steps` has counted each edge at both ends.
+    cuts, spans = graph.measure_borders(labels, projections)
+    # An edge crosses a plane with the chance (its extent / the cluster's). The cluster's is 4 times
+    # the mean distance from the middle, and `spans` counts each edge twice: hence the 8.
     volumes = splits.links.volumes
-    totals, extents = cluster_sizes(labels, volumes), cluster_sizes(labels, volumes * abs(places))
-    planes = totals * np.divide(steps, extents, out=np.ones(len(cuts)), where=extents > 0) / 8
+    totals, extents = (
+        cluster_sizes(labels, volumes),
+        cluster_sizes(labels, volumes * abs(projections)),
+    )
+    planes = totals * np.divide(spans, extents, out=np.ones(len(cuts)), where=extents > 0) / 8
     thinness: Floats = np.sqrt(np.minimum(planes, planes[nearest])) - np.sqrt(cuts)
     return thinness
 
@@ -88,21 +94,23 @@ def _has_valley(graph: PointGraph, labels: Labels, means: Floats, first: int, se
         return False
     some = slice(None, None, 1 + len(labels) // _MOST_POINTS_FOR_A_VALLEY)
     offsets, centers = graph.coordinates[some] - means[first], means - means[first]
-    places = _dot(offsets, axis) / square  # The means are at 0 and 1.
+    projections = _dot(offsets, axis) / square  # The means are at 0 and 1.
 
     # Taking the two clusters' own points would leave a valley by itself. So a point counts if
     # their means are its nearest in the other directions, which is the same all along the axis.
     flat_centers = centers - np.outer(_dot(centers, axis) / square, axis)
-    nearest = find_nearest(flat_centers, offsets - np.outer(places, axis), 2)[0]
+    nearest = find_nearest(flat_centers, offsets - np.outer(projections, axis), 2)[0]
     is_counted: Mask = np.isin(nearest, [first, second])
 
-    # Each point has drawn its own mean toward itself. Undo what that did to its place.
+    # Each point has drawn its own mean toward itself. Undo what that did to its projection.
     for cluster, direction in (first, 1), (second, -1):
         is_member = labels[some] == cluster
         own = offsets[is_member] - centers[cluster]
         n_others = np.count_nonzero(labels == cluster) - 1
-        places[is_member] += direction * _dot(own, own) / n_others / square
-    at_first, midway, at_second = np.histogram(places[is_counted], [-0.25, 0.25, 0.75, 1.25])[0]
+        projections[is_member] += direction * _dot(own, own) / n_others / square
+    at_first, midway, at_second = np.histogram(projections[is_counted], [-0.25, 0.25, 0.75, 1.25])[
+        0
+    ]
     # The root of a count has a deviation of 1/2.
     return math.sqrt(_VALLEY_HEIGHT * min(at_first, at_second)) - math.sqrt(midway) > 1
 

@@ -13,12 +13,12 @@ from cure.space.gaps import measure_lengths
 from cure.support.types import Floats, Indices, Mask
 
 MOST_TIERS = 7
-_MOST_GROUPS = 1000
+_MOST_WIDTHS = 1000
 
 
 def measure_widths(branches: Branches, is_split: Mask, graph: PointGraph) -> Floats:
     """Return for the last splits the distance between a point of each branch, and else 0."""
-    last = np.flatnonzero(is_split)[-_MOST_GROUPS:]
+    last = np.flatnonzero(is_split)[-_MOST_WIDTHS:]
     first, second = graph.coordinates[branches.links.ends[last].T]
     widths = np.zeros(len(is_split))
     widths[last] = measure_lengths(first - second, graph.p)
@@ -33,7 +33,7 @@ def find_apart(branches: Branches) -> Mask:
 
 
 def find_tiers(widths: Floats, is_apart: Mask) -> Indices:
-    """Count for each merge the sharp drops that the sorted widths make, down to its own."""
+    """Return each merge's tier, from 0. A new one starts where the sorted widths fall sharply."""
     widest = np.flatnonzero(widths)
     widest = widest[np.argsort(-widths[widest], kind="stable")]
     is_drop = widths[widest[:-1]] > constants.FAR * widths[widest[1:]]

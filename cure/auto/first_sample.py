@@ -1,4 +1,4 @@
-"""Trying a tenth of the automatic sample first, which is enough for plain data."""
+"""Trying 10,000 rows of the automatic sample first, which are enough for clear clusters."""
 
 import numpy as np
 
@@ -19,10 +19,10 @@ _FEWEST_FAR_ROWS = 10
 def take_first_sample(sample: Sample, settings: Settings) -> Sample | None:
     """Return a random part of the sample, or None if the fit must or may as well use all of it."""
     is_automatic = not (settings.sample_size or settings.samples_all_rows)
-    is_for_a_small_cluster = settings.min_cluster_size or sample.weights is not None
+    needs_every_row = settings.min_cluster_size or sample.weights is not None
     is_crowded = (settings.n_clusters or 1) * _LEAST_CLUSTER_ROWS > FIRST_SAMPLE_SIZE
     is_small = len(sample.rows) < _LEAST_SAVING * FIRST_SAMPLE_SIZE
-    if not is_automatic or is_for_a_small_cluster or is_crowded or is_small:
+    if not is_automatic or needs_every_row or is_crowded or is_small:
         return None
     rng = np.random.default_rng(settings.seed)
     chosen = np.sort(rng.choice(len(sample.rows), FIRST_SAMPLE_SIZE, replace=False, shuffle=False))
@@ -30,7 +30,7 @@ def take_first_sample(sample: Sample, settings: Settings) -> Sample | None:
     return sample._replace(indices=sample.indices[chosen], rows=rows, is_whole=False)
 
 
-def speaks_for_all(labeler: Labeler, sizes: Floats, sample: Sample, execution: Execution) -> bool:
+def covers_sample(labeler: Labeler, sizes: Floats, sample: Sample, execution: Execution) -> bool:
     """Say whether the clusters, of these sizes, are large and the sample's rows lie among them."""
     if sizes.min() < _LEAST_CLUSTER_ROWS:
         return False

@@ -17,12 +17,12 @@ from cure.support.types import Floats, Labels
 
 _MOST_FOR_A_MEDIAN = 10_000
 _NODES_PER_TASK, _MOST_TASKS = 8192, 32
-_LEAST_VOLUME = 1e-15  # Far below any edge. It lets a point whose edges all wait have a radius.
+_LEAST_VOLUME = 1e-15  # Far below any edge. A point with no edges then still has a radius.
 _RADIUS_RANGE = 2.0**30  # Around 1. It keeps the core's sums within float32.
 
 
 class Level:
-    """The edges of at least two nodes. `longest` is a distance beyond which an edge waits."""
+    """The edges among two or more nodes. An edge beyond the distance `longest` weighs 0."""
 
     def __init__(
         self,
@@ -44,11 +44,10 @@ class Level:
             shortest = distance_of(_median(lists.gaps[:, 0]), p) / spacing
             half = float(np.clip(2 * shortest, 1 / _RADIUS_RANGE**0.5, half))
         lengths = np.empty(n_nodes)
-        longest = min(constants.WIDE, longest / spacing)
-        shape = half, longest, constants.ONE_SIDED
+        max_length = min(constants.WIDE, longest / spacing)
+        weighing = p, spacing, masses, half, max_length, constants.ONE_SIDED
         execution.map(
-            lambda nodes: self.edges.weigh(nodes, lengths, p, spacing, masses, *shape),
-            split_for_threads(n_nodes),
+            lambda nodes: self.edges.weigh(nodes, lengths, *weighing), split_for_threads(n_nodes)
         )
         self.radii = lengths.clip(1 / _RADIUS_RANGE, _RADIUS_RANGE) / masses
 
@@ -60,7 +59,8 @@ class PointGraph:
         self.points, self.execution, self.p = points, execution, points.transform.p
         self.coordinates = points.coordinates  # With rounded values spread out.
         self.lists = self._list(self.coordinates)
-        spread = spread_over_intervals(self.coordinates, self.lists.neighbors[:, 0], self.step)
+        nearest = self.lists.neighbors[:, 0]
+        spread = spread_over_intervals(self.coordinates, nearest, self.nearest_distance)
         if spread is not None:
             self.coordinates, self.lists = spread, self._list(spread)
         self.dimension = self._estimate_dimension()
@@ -68,14 +68,14 @@ class PointGraph:
             self._separate_loose_points()
         # A point that stands for more rows has heavier edges, and is in a denser place.
         masses = np.sqrt(points.weights / points.weights.mean())
-        self._weigh = partial(Level, self.lists, masses, self.p, execution, longest, False)
-        level = self._weigh()
+        self._weigh = partial(Level, self.lists, masses, self.p, execution, longest)
+        level = self._weigh(is_coarse=False)
         self.edges, self.radii = level.edges, level.radii
 
-    def measure_borders(self, labels: Labels, places: Floats | None = None) -> Floats:
-        """Return each cluster's cut, and the weighted extent of its inner edges among `places`."""
-        edges = self.edges if places is None else self._edges_for_evidence
-        measure = partial(edges.measure_borders, labels, labels.max() + 1, places)
+    def measure_borders(self, labels: Labels, projections: Floats | None = None) -> Floats:
+        """Return each cluster's cut weight, and how far its inner edges span in `projections`."""
+        edges = self.edges if projections is None else self._edges_for_evidence
+        measure = partial(edges.measure_borders, labels, labels.max() + 1, projections)
         return reduce(np.add, self.execution.map(measure, split_for_threads(len(labels))))
 
     @cached_property
@@ -84,13 +84,14 @@ class PointGraph:
         n_edges = min(constants.EDGES_FOR_EVIDENCE, len(self.points) // 10)
         if not self.has_few_dimensions or n_edges <= self.edges.weights.shape[1]:
             return self.edges
-        edges = self._weigh(n_edges).edges
+        edges = self._weigh(is_coarse=False, fewest_edges=n_edges).edges
         at_both_ends = np.where(edges.weights < 0, -2 * edges.weights, edges.weights)
-        edges.weights[...] /= math.fsum(at_both_ends.flat) / len(self.points) or 1
+        mean_degree = math.fsum(at_both_ends.flat) / len(self.points)
+        edges.weights[...] /= mean_degree or 1
         return edges
 
     @property
-    def step(self) -> float:
+    def nearest_distance(self) -> float:
         """The usual distance from a point to its nearest."""
         return distance_of(_median(self.lists.gaps[:, 0]), self.p)
 

@@ -9,7 +9,7 @@ from cure import _core
 from cure.auto import constants
 from cure.auto.borders import Borders, find_strays, settle_borders
 from cure.auto.choosing_k import suggest_n_clusters
-from cure.auto.dendrogram import draw_tree
+from cure.auto.dendrogram import build_merges
 from cure.auto.graph import PointGraph
 from cure.auto.levels import Groups, link_afresh, link_levels, order_by_place
 from cure.auto.splits import Splits
@@ -20,7 +20,7 @@ from cure.space.partitioned import list_near_neighbors
 from cure.space.points import Points
 from cure.support.execution import Execution
 from cure.support.types import Labels, Mask
-from cure.tree.clustering import Clustering, Levels, TooFewClustersError
+from cure.tree.clustering import Clustering, GraphFit, TooFewClustersError
 from cure.tree.labels import cluster_sizes
 
 _CLEAR_CUT_WEIGHT = 0.001  # As a fraction of that of random labels.
@@ -62,19 +62,19 @@ def cluster_by_levels(
         is_outlier &= can_spare[labels]
         add_progress(1)
 
-    stand_ins, phases = _find_stand_ins(points, leaves, execution)
-    phases[is_outlier[stand_ins] & (phases == 0)] = 2
+    leaf_of_point, phases = _find_leaves(points, leaves, execution)
+    phases[is_outlier[leaf_of_point] & (phases == 0)] = 2
     return Clustering(
-        labels=np.where(phases > 0, np.int32(-1), labels[stand_ins]),
+        labels=np.where(phases > 0, np.int32(-1), labels[leaf_of_point]),
         phases=phases,
-        merges=partial(draw_tree, splits, graph.lists.neighbors, stand_ins, points.weights),
+        merges=partial(build_merges, splits, graph.lists.neighbors, leaf_of_point, points.weights),
         shrink=PAPER_SHRINK if means is None and graph.has_few_dimensions else 1,
         prune_size=settings.prune_size or 0,
         min_size=least_size,
         suggestions=suggestions,
         means=means,
         is_clear=n_clusters > 1 and borders.cut_weight < _CLEAR_CUT_WEIGHT,
-        levels=Levels(graph.lists, stand_ins, splits.cut, graph.has_few_dimensions),
+        graph_fit=GraphFit(graph.lists, leaf_of_point, splits.cut, graph.has_few_dimensions),
     )
 
 
@@ -98,17 +98,17 @@ def _grow_tree(
     links, groups = link_levels(graph, settings), None
     splits = Splits(graph, links, min_size)
     suggestions = suggest_n_clusters(splits, graph)
-    if suggestions[0] > constants.MANY_GROUPS and not graph.has_few_dimensions:
+    if suggestions[0] > constants.MANY_TIGHT_GROUPS and not graph.has_few_dimensions:
         undone = splits.order[: suggestions[0] - 1]
         links, groups = link_afresh(graph, links, undone, settings)
         splits = Splits(graph, links, min_size)
         suggestions = suggest_n_clusters(splits, graph)
-        if suggestions[0] > constants.MOST_GROUPS:
+        if suggestions[0] > constants.MOST_TIGHT_GROUPS:
             coarser = suggest_n_clusters(Splits(groups.graph, groups.links, None), groups.graph)[0]
             if coarser > 1:
                 suggestions = tuple(dict.fromkeys([coarser, *suggestions[:3]]))
     if not min_size:
-        splits.order_far_branches(suggestions[0], graph.step)
+        splits.order_far_branches(suggestions[0], graph.nearest_distance)
     return splits, suggestions, groups
 
 
@@ -141,16 +141,16 @@ def _find_slow_mergers(points: Points, settings: Settings, execution: Execution)
     return is_slow
 
 
-def _find_stand_ins(
+def _find_leaves(
     points: Points, leaves: Labels | None, execution: Execution
 ) -> tuple[Labels, Labels]:
     """Return each point's leaf, or the nearest if phase 1 dropped it; and 1 if so, or else 0."""
-    stand_ins = np.arange(len(points), dtype=np.int32)
+    leaf_of_point = np.arange(len(points), dtype=np.int32)
     if leaves is None:
-        return stand_ins, np.zeros_like(stand_ins)
+        return leaf_of_point, np.zeros_like(leaf_of_point)
     is_dropped = np.ones(len(points), bool)
-    stand_ins[leaves], is_dropped[leaves] = np.arange(len(leaves)), False
+    leaf_of_point[leaves], is_dropped[leaves] = np.arange(len(leaves)), False
     if is_dropped.any():
         kept, dropped = points.coordinates[leaves], points.coordinates[is_dropped]
-        stand_ins[is_dropped] = find_nearest(kept, dropped, points.transform.p, execution)[0]
-    return stand_ins, is_dropped.astype(np.int32)
+        leaf_of_point[is_dropped] = find_nearest(kept, dropped, points.transform.p, execution)[0]
+    return leaf_of_point, is_dropped.astype(np.int32)

@@ -42,39 +42,40 @@ class Links(NamedTuple):
 def order_by_place(points: Points, settings: Settings, execution: Execution) -> Labels | None:
     """Return the points in a k-d tree's order, whose runs are partitions, if that will help."""
     is_large = len(points) >= 2 * _NODES_PER_PARTITION
-    if settings.n_partitions > 1 or (is_large and _has_few_columns(points)):
+    if settings.n_partitions > 1 or (is_large and _can_partition_by_place(points)):
         return sort_for_tree(points.coordinates, execution)
     return None
 
 
 def link_levels(first: PointGraph, settings: Settings) -> Links:
-    """The points must stand as `order_by_place` asks."""
+    """Link all points into one tree. They must be in the order from `order_by_place`, if any."""
     points, execution = first.points, first.execution
-    most_partitions = _MOST_PARTITIONS if _has_few_columns(points) else 1
+    most_partitions = _MOST_PARTITIONS if _can_partition_by_place(points) else 1
     clusters = Clusters.of_points(first.coordinates, points.weights)
     point_of_node = np.arange(len(points), dtype=np.int32)
     nodes = np.column_stack([first.own_volumes, first.own_volumes * first.radii])
     graph = _build(first.edges, nodes, 1, None, None, execution)
-    first.edges.weights[...] *= graph.scale
+    first.edges.weights[...] *= graph.scale  # Borders are measured in the same units.
     volumes, made = graph.nodes[:, 0].copy(), []
     fewest_partitions, reduction = settings.n_partitions, settings.partition_reduction
-    scatter = replace(settings.rules, shrink=0) if first.has_few_dimensions else None
+    rules = replace(settings.rules, shrink=0) if first.has_few_dimensions else None
     while True:
         n_partitions = min(len(clusters) // _NODES_PER_PARTITION, most_partitions)
         partitions = split_nodes(len(clusters), max(n_partitions, fewest_partitions))
         link = partial(_link, graph, point_of_node, reduction, execution)
-        made += (links := execution.map(link, partitions))
+        links = execution.map(link, partitions)
+        made += links
         n_links = sum(len(ends) for ends, _, _ in links)
         if n_links == len(clusters) - 1:
             return Links(volumes, *map(np.concatenate, zip(*made, strict=True)))
-        if n_links < len(clusters) / 4:  # Too many clusters have waited at a partition's edge.
+        if n_links < len(clusters) / 4:  # Too many cheapest pairs cross partitions.
             most_partitions = 1
         # A q near 1 turns the first pass off, but the later levels must make headway.
         fewest_partitions, reduction = 1, max(reduction, 2)
 
         roots = np.flatnonzero(graph.parents == np.arange(len(clusters), dtype=np.int32))
-        parents = _core.number_chains(graph.parents[None])
-        clusters = _describe(clusters, parents, partitions, scatter, execution)
+        parents = _core.number_chains(graph.parents[None])  # Overwrites `graph.parents`.
+        clusters = _describe(clusters, parents, partitions, rules, execution)
         masses = np.sqrt(np.sqrt(clusters.sizes / clusters.sizes.mean()))
         level = Level(_list_clusters(clusters, first), masses, first.p, execution)
         mean_degree = constants.COARSE_WEIGHT * len(clusters) / len(points)
@@ -117,7 +118,7 @@ def link_afresh(
     return whole, Groups(groups, members, graph, fresh)
 
 
-def _has_few_columns(points: Points) -> bool:
+def _can_partition_by_place(points: Points) -> bool:
     return len(find_varying(points.coordinates)) <= _MOST_COLUMNS_TO_PARTITION
 
 
@@ -139,7 +140,7 @@ def _link(
 ) -> tuple[Labels, Floats, Floats]:
     """Link one partition down to 1/q. Return the last three fields of `Links`."""
     n_clusters = max(1, math.floor(len(nodes) / reduction))
-    if len(nodes) == len(point_of_node) and graph.n_edges >= _FEWEST_EDGES_FOR_BATCHES:
+    if len(nodes) == len(point_of_node) and graph.edge_capacity >= _FEWEST_EDGES_FOR_BATCHES:
         batch_size = math.ceil(len(nodes) / _NODES_PER_BATCH_MEMBER)
         links = graph.link(nodes, n_clusters, batch_size, execution.map, execution.n_threads)
     else:
@@ -151,7 +152,7 @@ def _describe(
     finer: Clusters,
     parents: Labels,
     partitions: list[range],
-    scatter: Rules | None,
+    rules: Rules | None,
     execution: Execution,
 ) -> Clusters:
     """Pick each merged cluster's scattered points from those of its parts, as the paper does.
@@ -160,7 +161,7 @@ def _describe(
     """
     sizes = cluster_sizes(parents, finer.sizes).astype(np.int32)
     means = _core.cluster_means(finer.means, finer.sizes, parents)
-    if not scatter:
+    if not rules:
         return Clusters.of_points(means, sizes)
     starts = np.append(0, finer.n_members.cumsum())
 
@@ -170,7 +171,7 @@ def _describe(
         members = finer.members.take(starts[nodes.start] + owners.argsort(kind="stable"), axis=0)
         own, n_members = slice(owners[0], owners.max() + 1), np.bincount(owners - owners[0])
         merged = Clusters(sizes[own], means[own], n_members.astype(np.int32), members)
-        return _core.represent(merged, scatter)
+        return _core.represent(merged, rules)
 
     scattered, counts = map(np.concatenate, zip(*execution.map(pick, partitions), strict=True))
     return Clusters(sizes, means, counts.astype(np.int32), scattered)

@@ -19,7 +19,7 @@ from cure.tree.clustering import Clustering, TooFewClustersError, complete_tree
 from cure.tree.paper import cut_trees
 
 _PRUNE_SIZES = (0, 1)
-_MIN_SIZE_SHARES = (0, 0.01, 0.03, 0.1, 0.25, 0.5)  # Of the mean cluster size.
+_MIN_SIZE_FRACTIONS = (0, 0.01, 0.03, 0.1, 0.25, 0.5)  # Of the mean cluster size.
 
 
 def cluster_as_in_the_paper(
@@ -36,7 +36,7 @@ def cluster_as_in_the_paper(
         settings = replace(settings, n_clusters=settings.n_clusters or guide.suggestions[0])
     prune_sizes = _PRUNE_SIZES if settings.prune_size is None else [settings.prune_size]
     mean_size = points.weights.sum() / (settings.n_clusters or 1)
-    sizes = {min_size or max(1, int(share * mean_size)) for share in _MIN_SIZE_SHARES}
+    sizes = {min_size or max(1, int(each * mean_size)) for each in _MIN_SIZE_FRACTIONS}
     cuts = list(cut_trees(points, settings, prune_sizes, sorted(sizes), execution))
     if not cuts:
         raise TooFewClustersError

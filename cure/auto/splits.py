@@ -15,6 +15,7 @@ from cure.support.types import Indices, Labels, Mask
 
 # Each tier's factor outweighs any difference of strengths.
 _TIER_FACTORS = 2.0 ** (250 * (np.arange(MOST_TIERS) - MOST_TIERS // 2))
+_IN_A_TWIG = -2  # As `pass_down` marks it.
 
 
 class Splits(Branches):
@@ -44,12 +45,12 @@ class Splits(Branches):
     def _find_twigs(self) -> Mask:
         larger, smaller = self.rows.T
         limit = np.clip(larger / constants.TWIG_RATIO, constants.FEWEST_ROWS, constants.TWIG_ROWS)
-        is_group = (smaller > constants.FEWEST_ROWS) & (self.isolation[:, 1] > constants.FAR)
-        is_twig: Mask = (smaller < limit) & ~is_group
+        is_isolated = (smaller > constants.FEWEST_ROWS) & (self.isolation[:, 1] > constants.FAR)
+        is_twig: Mask = (smaller < limit) & ~is_isolated
         return is_twig
 
     def cut(self, n_clusters: int) -> Labels:
-        return self.cut_row(self.order[: n_clusters - 1])[self.positions]
+        return self.label_positions(self.order[: n_clusters - 1])[self.positions]
 
     def order_far_branches(self, n_clusters: int, least_width: float) -> None:
         """Let the twigs far from these clusters be the next to split off, the farthest first.
@@ -77,9 +78,10 @@ class Splits(Branches):
         """
         undone, later = np.split(self.order, [n_clusters - 1])
         next_key = self._keys[later[self.is_split[later]][:1]].max(initial=0)
-        is_twig, is_outermost = ~self.is_split | self._is_far, self.sides >= -1
+        is_twig = ~self.is_split | self._is_far
+        is_outermost = self.sides != _IN_A_TWIG
         twigs: Indices = later[(is_twig & is_outermost)[later]]
-        runs = self.cut_row(undone)
+        runs = self.label_positions(undone)
         has_cut_sibling = runs[self.starts[twigs, 0]] != runs[self.boundaries[twigs]]
         is_early = self._keys[twigs] < next_key
         return self.find_members(twigs[has_cut_sibling | is_early | self._is_far[twigs]])

@@ -39,7 +39,8 @@ def cluster_within(
         groups = _core.label_leaves(merges, len(points))
 
     unpruned = np.floor(prune_size * points.per_weight) + 1
-    min_size = max(min_size or 1, unpruned, 2 * points.unit * settings.mark_outliers)
+    two_rows = 2 * points.unit if settings.mark_outliers else 0
+    min_size = max(min_size or 1, unpruned, two_rows)
     labels = drop_small(groups, points.weights, min_size)
     if labels.max() < 0:
         raise TooFewClustersError
@@ -56,9 +57,10 @@ def cluster_within(
 
 def _merge_groups(groups: Labels, points: Points, max_gap: float) -> Floats:
     """Only the partition is known, so each group's points join at the threshold."""
-    row = order_by_label(groups).astype(np.int32)
-    turns = order_for_balance(len(row) - 1)
-    turns = turns[(np.diff(groups[row]) == 0)[turns]]
-    merges = _core.join(np.column_stack([row[turns], row[turns + 1]]), points.weights.astype(float))
+    sequence = order_by_label(groups).astype(np.int32)
+    turns = order_for_balance(len(sequence) - 1)
+    turns = turns[(np.diff(groups[sequence]) == 0)[turns]]
+    ends = np.column_stack([sequence[turns], sequence[turns + 1]])
+    merges = _core.join(ends, points.weights.astype(float))
     merges[:, 2] = max_gap
     return merges

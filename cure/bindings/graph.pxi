@@ -56,7 +56,7 @@ cdef extern from "cure.h" nogil:
     cure_status cure_linker_search(cure_linker *, size_t, cure_watch *)
     size_t cure_linker_merge(cure_linker *, size_t *, cure_watch *)
     void cure_linker_free(cure_linker *)
-    size_t cure_graph_size(const cure_graph *)
+    size_t cure_graph_capacity(const cure_graph *)
     void cure_graph_free(cure_graph *)
     cure_status cure_measure_borders(const cure_neighborhoods *, cure_range, const int32_t *,
                                      const double *, double *, double *, cure_watch *)
@@ -129,17 +129,17 @@ cdef class Neighborhoods:
         watch.check(status)
 
     def measure_borders(self, const int32_t[::1] labels, size_t n_clusters,
-                        const double[::1] places, nodes):
+                        const double[::1] projections, nodes):
         sums = np.zeros((2, n_clusters))
         cdef cure_range span = cure_range(nodes.start, nodes.stop)
         cdef double[:, ::1] view = sums
-        cdef const double *first_place = NULL
-        if places is not None:
-            first_place = &places[0]
+        cdef const double *first_projection = NULL
+        if projections is not None:
+            first_projection = &projections[0]
         cdef Watch watch = Watch()
         with nogil:
-            status = cure_measure_borders(&self.level, span, &labels[0], first_place, &view[0, 0],
-                                          &view[1, 0], &watch.state)
+            status = cure_measure_borders(&self.level, span, &labels[0], first_projection,
+                                          &view[0, 0], &view[1, 0], &watch.state)
         watch.check(status)
         return sums
 
@@ -161,7 +161,7 @@ cdef class Graph:
     cdef cure_linking linking
     cdef readonly object nodes, clusters, parents
     cdef readonly double scale
-    cdef readonly size_t n_edges
+    cdef readonly size_t edge_capacity
 
     def __init__(self, Neighborhoods level, nodes, double mean_degree, Graph finer=None,
                  const int32_t[::1] parents=None, run=map, ranges=None):
@@ -176,16 +176,16 @@ cdef class Graph:
             status = cure_graph_start(&self.graph, &self.sources, &total, &watch.state)
         watch.check(status)
         self.scale = self.sources.scale = mean_degree * len(nodes) / total if total else 0
-        self.n_edges = cure_graph_size(self.graph)
+        self.edge_capacity = cure_graph_capacity(self.graph)
         self.nodes = nodes.copy()
         list(run(self._fill, ranges or [range(len(nodes))]))
 
         self.clusters = self.nodes.copy()
         self.parents = np.empty(len(nodes), np.int32)
         cdef double[:, ::1] own = self.nodes, clusters = self.clusters
-        cdef int32_t[::1] forest = self.parents
+        cdef int32_t[::1] roots = self.parents
         self.linking = cure_linking(<cure_node *>&own[0, 0], <cure_node *>&clusters[0, 0],
-                                    &forest[0])
+                                    &roots[0])
 
     def _fill(self, nodes):
         cdef double[:, ::1] own = self.nodes

@@ -30,15 +30,15 @@ class Neighborhoods:
         one_sided: float,
     ) -> None: ...
     def measure_borders(
-        self, labels: Labels, n_clusters: int, places: Floats | None, nodes: range
+        self, labels: Labels, n_clusters: int, projections: Floats | None, nodes: range
     ) -> Floats:
-        """Return each cluster's cut, and the weighted extent of its inner edges among `places`."""
+        """Return each cluster's cut weight, and how far its inner edges span in `projections`."""
     def smooth(self, labels: Labels, sizes: Labels, spare: Floats, n_rounds: int) -> Labels:
         """Move the borders so that they cut less. No cluster loses more than it can spare."""
 
 class Graph:
     scale: float  # By which it multiplied its level's weights, to reach the mean degree.
-    n_edges: int  # At most, and counted at both ends.
+    edge_capacity: int  # An edge counts at both ends.
     nodes: Floats  # For each: its volume, and that times its mean radius.
     clusters: Floats  # The same for each cluster after linking, at its lowest node.
     parents: Labels  # That node, for each of its members.
@@ -67,10 +67,10 @@ class Graph:
         """
 
 class Layout:
-    """A tree whose leaves stand in a row, with the heavier of two branches first."""
+    """A tree whose leaves are in order, with the heavier of two branches first."""
 
     nodes: Labels  # For both branches of each merge, as are the next three.
-    starts: Labels  # The first position in the row.
+    starts: Labels  # The first position in the leaf order.
     counts: Labels  # Of leaves.
     weights: Floats
     positions: Labels  # Of each leaf.

@@ -22,7 +22,7 @@ from cure.space.transform import Transform
 from cure.support.execution import Execution
 from cure.support.pickling import PickledAsFields
 from cure.support.types import Floats, Indices, Labels, Mask
-from cure.tree.clustering import Levels
+from cure.tree.clustering import GraphFit
 
 # Every row is compared with the anchors, and a model stores them. So only some points take part.
 _MOST_POINTS = 10_000
@@ -43,11 +43,11 @@ class OutlierScorer(PickledAsFields):
 
     @classmethod
     def fit(
-        cls, points: Points, labels: Labels, levels: Levels | None, execution: Execution
+        cls, points: Points, labels: Labels, graph_fit: GraphFit | None, execution: Execution
     ) -> Self:
         """Learn the clusters' extent. Points labelled -1 take no part."""
         chosen = _choose_points(points, labels)
-        spacing, chosen, counts = measure_spacing(points, labels, chosen, levels, execution)
+        spacing, chosen, counts = measure_spacing(points, labels, chosen, graph_fit, execution)
         fences = _find_fences(spacing)
         radii = np.minimum(spacing.radii_around, fences).clip(spacing.least_radii)
         reaches = _find_reaches(spacing, radii)

@@ -17,7 +17,7 @@ from cure.space.transform import Transform
 from cure.support.execution import Execution
 from cure.support.types import Floats, Labels
 from cure.tree.clustering import Clustering
-from cure.tree.labels import cluster_means, cluster_sizes, gather_clusters, size_ranks
+from cure.tree.labels import cluster_means, cluster_sizes, gather_clusters, least_sizes, size_ranks
 from cure.tree.merging import shrunk_representatives
 
 _FEWEST_ADDED = 32
@@ -53,13 +53,13 @@ def choose_representatives(
     else:
         trial = _try(points, *_describe_clusters(points, clustering, settings), execution)
         most = len(trial.places) + len(points)
-        if (levels := clustering.levels) and not levels.has_few_dimensions:
+        if (graph_fit := clustering.graph_fit) and not graph_fit.has_few_dimensions:
             # In many dimensions, every row is compared with every representative.
             most = len(trial.places) + int(np.clip(fraction * _BUDGET, *_BUDGET_RANGE))
-            n_pieces = min(most, math.ceil(len(levels.lists.gaps) / _POINTS_PER_PIECE))
+            n_pieces = min(most, math.ceil(len(graph_fit.lists.gaps) / _POINTS_PER_PIECE))
             is_wrong = (trial.labels != labels) & (labels >= 0)
             if n_pieces > 2 * len(trial.places) and is_wrong.mean() > _FEW_MISLABELLED:
-                pieces = levels.cut(n_pieces)[levels.leaves]
+                pieces = graph_fit.cut(n_pieces)[graph_fit.leaf_of_point]
                 trial = _try(points, *_describe_pieces(points, labels, pieces), execution)
         labeler, labels = _condense(points, clustering, trial, most, execution)
     ranks = np.append(size_ranks(labels, points.weights), np.int32(-1))
@@ -106,13 +106,12 @@ def _condense(
     """
     places, owners, given, distances = start
     wanted, weights = clustering.labels, points.weights
-    sizes = cluster_sizes(wanted, weights)
-    least_sizes = np.maximum(sizes / 2, np.minimum(sizes, clustering.min_size))
+    least = least_sizes(cluster_sizes(wanted, weights), clustering.min_size)
     is_settled, quiet = wanted < 0, replace(execution, verbose=False)
     while True:
         wrong = np.flatnonzero((given != wanted) & ~is_settled)
         if len(owners) >= most:
-            is_small = cluster_sizes(given, weights, len(sizes)) < least_sizes
+            is_small = cluster_sizes(given, weights, len(least)) < least
             wrong = wrong[is_small[wanted[wrong]]]
         if not len(wrong):
             n_added = len(places) - len(start.places)
@@ -123,9 +122,7 @@ def _condense(
         is_settled[added] = True
         places = np.concatenate([points.coordinates[added], places])
         owners = np.append(wanted[added], owners)
-        if (
-            places.shape[1] <= _core.MAX_GRID_FEATURES
-        ):  # A grid labels most points without a search.
+        if places.shape[1] <= _core.MAX_GRID_FEATURES:  # A grid spares most points a search.
             unscaled = Transform(Metric("minkowski", points.transform.p))
             given = Labeler(unscaled, places, owners).label(Rows(points.coordinates), quiet)
             continue

@@ -13,7 +13,7 @@ from cure.space.points import Points
 from cure.space.searches import NeighborLists
 from cure.support.execution import Execution
 from cure.support.types import Floats, Indices, Labels, Mask
-from cure.tree.clustering import Levels
+from cure.tree.clustering import GraphFit
 
 _N_NEIGHBORS = 16  # Fewer give noisy radii; more blur a cluster's edge into the noise around it.
 _SHORTEST = 2.0**-511  # The square of a shorter distance underflows.
@@ -72,13 +72,17 @@ class Spacing:
 
 
 def measure_spacing(
-    points: Points, labels: Labels, chosen: Indices, levels: Levels | None, execution: Execution
+    points: Points,
+    labels: Labels,
+    chosen: Indices,
+    graph_fit: GraphFit | None,
+    execution: Execution,
 ) -> tuple[Spacing, Indices, Floats]:
     """Thin the chosen points out. Return also those left, and how many rows each stands for."""
     counts, p = points.weights[chosen] / points.unit, points.transform.p
     resolutions = _find_resolutions(points.coordinates[chosen], labels[chosen])
     while True:
-        spacing = Spacing(_list_among(points, chosen, levels, execution), labels[chosen], p)
+        spacing = Spacing(_list_among(points, chosen, graph_fit, execution), labels[chosen], p)
         groups = spacing.group_near_repeats(resolutions)
         firsts = np.unique(groups, return_index=True)[1]
         if len(firsts) == len(chosen):
@@ -88,16 +92,16 @@ def measure_spacing(
 
 
 def _list_among(
-    points: Points, chosen: Indices, levels: Levels | None, execution: Execution
+    points: Points, chosen: Indices, graph_fit: GraphFit | None, execution: Execution
 ) -> NeighborLists:
     """The fit's own lists serve if all points are chosen."""
     coordinates, p = points.coordinates[chosen], points.transform.p
     if len(chosen) == 1:  # A lone point is its own neighbour, and leaves no room around it.
         return NeighborLists(np.zeros((1, 1), np.int32), np.zeros((1, 1)))
-    if not levels or not len(chosen) == len(points) == len(levels.lists.gaps):
+    if not graph_fit or not len(chosen) == len(points) == len(graph_fit.lists.gaps):
         return list_near_neighbors(coordinates, _N_NEIGHBORS, p, execution)
-    leaves = levels.leaves[chosen]
-    neighbors, gaps = levels.lists.take(leaves)
+    leaves = graph_fit.leaf_of_point[chosen]
+    neighbors, gaps = graph_fit.lists.take(leaves)
     lists = NeighborLists(np.argsort(leaves).astype(np.int32)[neighbors], gaps)
     starts = np.arange(len(chosen) + 1, dtype=np.int32)
     _core.measure_lists(lists, coordinates, starts, p, range(len(chosen)))  # Undoes any adjusting.

@@ -35,14 +35,15 @@ def sample_uniformly(blocks: Iterable[Rows], size: int, seed: int) -> Sample:
             indices, rows = np.concatenate(first_indices), np.concatenate(first_rows, dtype=float)
             first_rows.clear()
         slots = reservoir.advance_to(n_usable)
-        entering = reservoir.indices[slots] - first_rank
+        entering = reservoir.ranks[slots] - first_rank
         indices[slots], rows[slots] = block.locate(entering), block.read_floats(entering)
     if not n_rows:
         raise ValueError("There are no rows to sample.")
     if reservoir is None:
         indices, rows = np.concatenate(first_indices), np.concatenate(first_rows, dtype=float)
     else:
-        indices, rows = np.sort(indices), rows[np.argsort(indices)]
+        order = np.argsort(indices)
+        indices, rows = indices[order], rows[order]
     return Sample(indices, rows, None, n_rows, n_usable, n_usable <= size)
 
 
@@ -54,10 +55,10 @@ class _Reservoir:
     Beta(size, 1) variate. No draw depends on how far the caller advances at once.
     """
 
-    def __init__(self, indices: Indices, seed: int) -> None:
-        self.indices = indices  # The row in each slot.
+    def __init__(self, ranks: Indices, seed: int) -> None:
+        self.ranks = ranks  # Of the row in each slot, among the usable rows.
         self._generator = np.random.default_rng(seed)
-        self._chance, self._last_drawn = 1.0, len(indices) - 1
+        self._chance, self._last_drawn = 1.0, len(ranks) - 1
         self._rows = self._slots = np.empty(0, np.int64)  # Replacements still to come.
 
     def advance_to(self, n_rows: int) -> Indices:
@@ -67,12 +68,12 @@ class _Reservoir:
         count = np.searchsorted(self._rows, n_rows)
         rows, self._rows = self._rows[:count], self._rows[count:]
         slots, self._slots = self._slots[:count], self._slots[count:]
-        np.maximum.at(self.indices, slots, rows)
-        changed: Indices = slots[self.indices[slots] == rows]
+        np.maximum.at(self.ranks, slots, rows)
+        changed: Indices = slots[self.ranks[slots] == rows]
         return changed
 
     def _draw_batch(self) -> None:
-        size = len(self.indices)
+        size = len(self.ranks)
         # From exponentials, which NumPy draws several times faster than either distribution.
         for_keys, for_waits = self._generator.standard_exponential((2, size))
         chances = self._chance * np.exp(for_keys.cumsum() / -size)

@@ -12,7 +12,7 @@ from cure.support.types import Floats, Indices, Labels
 
 _LLOYD_ROUNDS = 2
 _SAMPLED_PER_LEADER = 10
-_MOST_LEADERS_IN_ONE_TIER = 512
+_MOST_LEADERS_WITHOUT_CENTERS = 512
 _LEADERS_PER_GROUP = 32  # On average, if each leader joined only one.
 _GROUPS_PER_LEADER = 6
 _VALUES_PER_TASK = 1 << 16
@@ -66,11 +66,11 @@ def _assign_groups(
 ) -> list[tuple[Indices, Indices]]:
     """Pair positions in `rows` with the group of at least k leaders that they should search.
 
-    Searching all leaders would take quadratic time. So many leaders get a second tier of leaders,
+    Searching all leaders would take quadratic time. So many leaders get leaders of their own,
     called centres. Each leader joins the groups of several, and a row searches that of its nearest.
     """
     all_leaders = np.arange(len(leaders))
-    if len(leaders) <= _MOST_LEADERS_IN_ONE_TIER:
+    if len(leaders) <= _MOST_LEADERS_WITHOUT_CENTERS:
         return [(np.arange(len(rows)), all_leaders)]
     centers = choose_leaders(leaders, len(leaders) // _LEADERS_PER_GROUP, execution)
     joined = find_leaders(leaders, all_leaders, centers, _GROUPS_PER_LEADER, execution)

@@ -17,11 +17,11 @@ class TooFewClustersError(Exception):
     """The outlier phases left fewer clusters than were asked for."""
 
 
-class Levels(NamedTuple):
+class GraphFit(NamedTuple):
     """What the default fit has learned of the points, for the steps that follow it."""
 
     lists: NeighborLists  # Of the tree's leaves, between coordinates that may have been adjusted.
-    leaves: Labels  # For each point: its leaf, or the nearest if phase 1 dropped it.
+    leaf_of_point: Labels  # The nearest leaf, if phase 1 dropped the point.
     cut: Callable[[int], Labels]  # Labels the leaves with any number of branches.
     has_few_dimensions: bool
 
@@ -38,7 +38,7 @@ class Clustering:
     min_size: float = 1  # In the units of the points' weights.
     suggestions: tuple[int, ...] = ()  # Values of k, the best first.
     means: Floats | None = None  # If the labels are exactly those of the nearest of these.
-    levels: Levels | None = None
+    graph_fit: GraphFit | None = None
     is_clear: bool = False  # There are several clusters, and they hardly touch.
     threshold: float | None = None  # As a distance between points.
 

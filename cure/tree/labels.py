@@ -21,6 +21,11 @@ def cluster_sizes(labels: Labels, weights: Labels | Floats, n_clusters: int = 0)
     return sizes[:-1].astype(np.float64)
 
 
+def least_sizes(sizes: Floats, min_size: float) -> Floats:
+    """Say how far moving borders may shrink clusters: by half, and not below `min_size`."""
+    return np.maximum(sizes / 2, np.minimum(sizes, min_size))
+
+
 def cluster_means(points: Points, labels: Labels) -> Floats:
     return _core.cluster_means(points.coordinates, points.weights, labels)
 

@@ -8,7 +8,7 @@ enum { MOST_NODES = 100, MOST_LEVELS = 3 };
 
 typedef struct {
     int32_t a, b; /* The clusters that hold its ends, each named by its lowest node. */
-    double weight, radii;
+    double weight, radius_sum;
 } edge;
 
 typedef struct {
@@ -125,11 +125,11 @@ static cure_node *copy_nodes(const hierarchy *state) {
     return memcpy(copy, state->nodes, state->n_nodes * sizeof *copy);
 }
 
-static double radius_of(cure_node node) { return node.radii / node.volume; }
+static double radius_of(cure_node node) { return node.radius_sum / node.volume; }
 
 static void add_to(cure_node *node, double volume, double radii) {
     node->volume += volume;
-    node->radii += radii;
+    node->radius_sum += radii;
 }
 
 /* Replaces the state's graph. Scales the sources to the `mean_degree`. */
@@ -175,13 +175,13 @@ static cure_status check_building(run *current, hierarchy *state, const cure_nei
     assert(total == 0 || is_close(total, mean_degree * (double)state->n_nodes));
     for (size_t node = 0; node < state->n_nodes; node++) {
         assert(is_close(state->nodes[node].volume, expected[node].volume));
-        assert(is_close(state->nodes[node].radii, expected[node].radii));
+        assert(is_close(state->nodes[node].radius_sum, expected[node].radius_sum));
     }
     return CURE_OK;
 }
 
 static double strength_of(cure_node a, cure_node b, cure_node border) {
-    double closeness = (a.radii + b.radii) / (a.volume + b.volume) / radius_of(border);
+    double closeness = (a.radius_sum + b.radius_sum) / (a.volume + b.volume) / radius_of(border);
     return (border.volume / a.volume + border.volume / b.volume) * closeness;
 }
 
@@ -196,9 +196,9 @@ static void replay_link(hierarchy *state, cure_link link, cure_node *clusters, i
         bool touches[2];
         for (size_t side = 0; side < 2; side++) {
             touches[side] = each->a == ends[side] || each->b == ends[side];
-            if (touches[side]) add_to(&outward[side], each->weight, each->radii);
+            if (touches[side]) add_to(&outward[side], each->weight, each->radius_sum);
         }
-        if (touches[0] && touches[1]) add_to(&between, each->weight, each->radii);
+        if (touches[0] && touches[1]) add_to(&between, each->weight, each->radius_sum);
         if (each->a == other) each->a = root;
         if (each->b == other) each->b = root;
     }
@@ -208,7 +208,7 @@ static void replay_link(hierarchy *state, cure_link link, cure_node *clusters, i
         cure_node own = clusters[ends[side]];
         assert(is_close(link.conductances[side], strength_of(own, own, outward[side]) / 2));
     }
-    add_to(&clusters[root], clusters[other].volume, clusters[other].radii);
+    add_to(&clusters[root], clusters[other].volume, clusters[other].radius_sum);
     rename_all(holders, state->n_nodes, other, root);
 }
 
@@ -277,7 +277,7 @@ static cure_status check_linking(run *current, hierarchy *state) {
         while (linking.parents[root] != root) root = linking.parents[root];
         assert(root == holders[node]);
         assert(is_close(linking.clusters[root].volume, clusters[root].volume));
-        assert(is_close(linking.clusters[root].radii, clusters[root].radii));
+        assert(is_close(linking.clusters[root].radius_sum, clusters[root].radius_sum));
     }
     coarsen(state, clusters, holders);
     return CURE_OK;
@@ -292,22 +292,22 @@ static cure_status check_borders(run *current, const hierarchy *state,
                                  const cure_neighborhoods *level, const int32_t *labels,
                                  size_t n_clusters) {
     input *from = &current->input;
-    const double *places = draw(from, 0, 1) ? draw_positives(from, level->n_nodes, 100) : NULL;
-    double *cuts = zeros(n_clusters), *steps = places ? zeros(n_clusters) : NULL;
+    const double *projections = draw(from, 0, 1) ? draw_positives(from, level->n_nodes, 100) : NULL;
+    double *cuts = zeros(n_clusters), *spans = projections ? zeros(n_clusters) : NULL;
     cure_range all = {0, level->n_nodes};
     cure_status status =
-        cure_measure_borders(level, all, labels, places, cuts, steps, &current->watch);
+        cure_measure_borders(level, all, labels, projections, cuts, spans, &current->watch);
     if (status != CURE_OK) return status;
     for (int32_t label = 0; label < (int32_t)n_clusters; label++) {
         double cut = 0, step = 0;
         for (const edge *each = state->edges; each < state->edges + state->n_edges; each++) {
             int n_ends = (labels[each->a] == label) + (labels[each->b] == label);
-            double extent = places ? fabs(places[each->a] - places[each->b]) : 0;
+            double extent = projections ? fabs(projections[each->a] - projections[each->b]) : 0;
             if (n_ends == 1) cut += each->weight;
             if (n_ends == 2) step += 2 * each->weight * extent;
         }
         assert(is_close(cuts[label] * state->scale, cut));
-        assert(!places || is_close(steps[label] * state->scale, step));
+        assert(!projections || is_close(spans[label] * state->scale, step));
     }
     return CURE_OK;
 }

@@ -221,7 +221,7 @@ def test_the_fits_lists_are_used_with_true_distances(rng, monkeypatch, n_rows, n
     points, labels = Points.from_rows(X, metric_named("euclidean", 2)), np.arange(n_rows) % 2
     levels = cluster_by_levels(
         points, check_parameters(Parameters(**cure.CURE(2).get_params())), None, SERIAL
-    ).levels
+    ).graph_fit
     chosen = rng.permutation(n_rows)
     monkeypatch.delattr("cure.model.spacing.list_near_neighbors")
     spacing = measure_spacing(points, labels, chosen, levels, SERIAL)[0]

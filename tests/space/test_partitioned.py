@@ -19,7 +19,7 @@ def small_limits(monkeypatch):
     monkeypatch.setattr(partitioned, "_MOST_POINTS_FOR_EXACT_LISTS", 500)
     monkeypatch.setattr(partitioned, "_POINTS_PER_LEADER", 32)
     monkeypatch.setattr(partitioned, "_LARGEST_PARTITION", 300)
-    monkeypatch.setattr(leaders, "_MOST_LEADERS_IN_ONE_TIER", 16)
+    monkeypatch.setattr(leaders, "_MOST_LEADERS_WITHOUT_CENTERS", 16)
     monkeypatch.setattr(leaders, "_LEADERS_PER_GROUP", 4)
 
 

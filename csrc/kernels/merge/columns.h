@@ -44,10 +44,10 @@ CURE_INLINE void bound_strip(const cure_matrix_set *set, const cure_cluster *clu
     }
     find_averages(set, cluster, first, count, bounds);
     float variance = (float)set->summaries[cluster->place].variance, id = (float)cluster->id;
-    const float *owners = set->owners + first, *pulls = set->pulls + first;
+    const float *owners = set->owners + first, *discounts = set->discounts + first;
     for (size_t i = 0; i < count; i++) {
         gaps[i] = b * gaps[i] + a * (bounds[i] - variance);
-        float bound = gaps[i] - pulls[i], floor = owners[i] < id ? -INFINITY : INFINITY;
+        float bound = gaps[i] - discounts[i], floor = owners[i] < id ? -INFINITY : INFINITY;
         bounds[i] = bound > floor ? bound : floor;
     }
 }
