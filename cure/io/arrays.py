@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 
 from cure.io.frames import open_rows
 from cure.io.matrices import check_not_empty, read_weights
+from cure.sample.blocks import join_blocks
 from cure.sample.source import Source
 from cure.space.metrics import BadRowError, Metric
 from cure.space.points import check_tree_size
 from cure.space.rows import AnyFloats, Result, Rows, RowTask, warn_of_distances
 from cure.support.execution import SERIAL, Execution
 from cure.support.types import Floats, Indices, Names
+
+_VALUES_AT_ONCE = 1 << 20
 
 
 class ArraySource(Source):
@@ -40,7 +43,11 @@ class ArraySource(Source):
         return len(self._rows)
 
     def _take(self, indices: Indices, execution: Execution) -> AnyFloats:
-        return self._rows.read_floats(slice(None) if len(indices) == len(self._rows) else indices)
+        if len(indices) == len(self._rows):
+            return self._rows.read_floats()
+        # In pieces, so that Ctrl-C can land between them.
+        pieces = np.array_split(indices, 1 + len(indices) * self.n_features // _VALUES_AT_ONCE)
+        return join_blocks(map(self._rows.read_floats, pieces), len(indices), self.n_features)
 
 
 def read_all_rows(data: Any, metric: Metric) -> Floats:

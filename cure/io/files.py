@@ -14,11 +14,11 @@ from cure.io.matrices import read_weights
 from cure.io.read_ahead import read_blocks, run_ahead
 from cure.io.table import Table
 from cure.io.table_file import naming
-from cure.sample.blocks import Sample, split_indices
+from cure.sample.blocks import Sample, join_blocks, split_indices
 from cure.sample.source import Source
-from cure.space.rows import Result, Rows, RowTask
+from cure.space.rows import AnyFloats, Result, Rows, RowTask
 from cure.support.execution import SERIAL, Execution
-from cure.support.types import Floats, Indices, Names
+from cure.support.types import Indices, Names
 
 
 class FileSource(Source):
@@ -98,20 +98,20 @@ class FileSource(Source):
     def count_seekable_rows(self) -> int | None:
         return sum(self._counts) if len(self._counts) == len(self.files) else None
 
-    def _take(self, indices: Indices, execution: Execution) -> Floats:
+    def _take(self, indices: Indices, execution: Execution) -> AnyFloats:
         starts = [0, *accumulate(self._counts)]
         files = ((self.files[number], own) for number, own in split_indices(indices, starts))
         jobs = (job for file, own in files for job in file.guard(file.jobs_to_take(own)))
-        rows, start = np.empty((len(indices), self.n_features)), 0
+
+        def read(block: Rows) -> AnyFloats:
+            add_progress(len(block))
+            return block.read_floats()
+
         with (
             execution.progress("sampling", len(indices), "rows") as add_progress,
             closing(run_ahead(jobs, execution.n_threads)) as blocks,
         ):
-            for block in blocks:
-                rows[start : start + len(block)] = block.read_floats()
-                start += len(block)
-                add_progress(len(block))
-        return rows
+            return join_blocks(map(read, blocks), len(indices), self.n_features)
 
     def _read(
         self, task: Callable[[Rows], Result], execution: Execution, step: str, is_labelling: bool

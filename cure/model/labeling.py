@@ -1,6 +1,7 @@
 """The last step: giving any number of rows the label of their nearest representative."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -43,6 +44,11 @@ class Labeler(PickledAsFields):
     @cached_property
     def _search_by_cluster(self) -> list[Search]:
         return search_each_cluster(self.points, self.labels, self.transform.p)
+
+    @cached_property
+    def _last_grid(self) -> deque[tuple[Floats, float, float, _core.Grid]]:
+        """Its origin, width and cells' width. The next block of a file can usually use it too."""
+        return deque(maxlen=1)
 
     def label(self, rows: Rows, execution: Execution) -> Labels:
         labels = np.empty(len(rows), np.int32)
@@ -108,7 +114,13 @@ class Labeler(PickledAsFields):
             return None
         n_cells = min(len(rows) / _ROWS_PER_CELL, _MOST_CELLS)
         cells_per_side = 1 << math.ceil(math.log2(n_cells) / n_features)
-        return tree.survey(self._labeling, origin, width, cells_per_side)
+        for old_origin, old_width, cell_width, grid in self._last_grid.copy():
+            is_covered = (old_origin <= low).all() and (high <= old_origin + old_width).all()
+            if is_covered and cell_width <= 1.5 * width / cells_per_side:
+                return grid
+        grid = tree.survey(self._labeling, origin, width, cells_per_side)
+        self._last_grid.append((origin, width, width / cells_per_side, grid))
+        return grid
 
 
 def search_each_cluster(points: Floats, labels: Labels, p: float) -> list[Search]:

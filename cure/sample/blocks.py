@@ -66,6 +66,19 @@ def select_usable(block: Rows, skips_missing: bool, metric: Metric) -> Rows:
     return replace(block, weights=weights).select(is_usable)
 
 
+def join_blocks(blocks: Iterable[AnyFloats], n_rows: int, n_features: int) -> AnyFloats:
+    """Concatenate blocks while holding one at a time. The result is float32 if all of them are."""
+    rows: AnyFloats = np.empty((n_rows, n_features), np.float32)
+    start = 0
+    for block in blocks:
+        if block.itemsize > rows.itemsize:
+            filled, rows = rows[:start], np.empty(rows.shape)
+            rows[:start] = filled
+        rows[start : start + len(block)] = block
+        start += len(block)
+    return rows
+
+
 def split_indices(indices: Indices, starts: Sequence[int]) -> Iterator[tuple[int, Indices]]:
     """Yield each chunk that holds some of the ascending indices, and their positions in it."""
     bounds = np.searchsorted(indices, starts)

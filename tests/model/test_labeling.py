@@ -53,3 +53,14 @@ def test_the_first_bad_row_is_named(rng, method, n_features, metric, value, faul
     rows[[41, 77]] = value
     with pytest.raises(ValueError, match=f"Row 1041 .*{fault}"):
         method(labeler, Rows(rows, 1000), SERIAL)
+
+
+def test_a_grid_is_reused_only_while_it_fits_the_rows(rng):
+    places, labels = rng.normal(size=(30, 2)), np.arange(30) % 4
+    labeler, grids = make_labeler(places, labels, "euclidean"), []
+    for center, width in (0, 3), (0, 3), (2, 3), (2, 0.1):
+        rows = center + rng.uniform(-width, width, (10_000, 2))
+        expected = labels[cdist(rows, places).argmin(axis=1)]
+        assert_array_equal(labeler.label(Rows(rows), SERIAL), expected)
+        grids.append(labeler._last_grid[0][-1])
+    assert [grids.index(grid) for grid in grids] == [0, 0, 2, 3]
