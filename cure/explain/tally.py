@@ -13,19 +13,19 @@ from cure.model.predictor import Predictor
 from cure.sample.source import Source
 from cure.sample.thinning import thin
 from cure.space.metrics import Metric
-from cure.space.rows import Rows
+from cure.space.rows import AnyFloats, Rows
 from cure.support.execution import Execution
 from cure.support.types import Floats, Indices, Labels
 
 _MOST_CLUSTERS_TO_COMPARE = 16  # Up to here, a comparison for each is faster than bincount.
 
-Chosen = tuple[Indices, Labels, Floats]  # Some rows' numbers, labels and values.
+Chosen = tuple[Indices, Labels, AnyFloats]  # Some rows' numbers, labels and values.
 
 
 def choose_rows(block: Rows, labels: Labels, counts: Indices) -> Chosen:
     """`counts` may be those so far, since `find_means` thins again with the final ones."""
     chosen = thin(block, labels, counts[1:])
-    return block.locate(chosen), labels[chosen], block.read(chosen)
+    return block.locate(chosen), labels[chosen], block.read_floats(chosen)
 
 
 def count_labels(labels: Labels, n_clusters: int) -> Indices:
@@ -37,13 +37,19 @@ def count_labels(labels: Labels, n_clusters: int) -> Indices:
 
 def find_means(parts: list[Chosen], counts: Indices, metric: Metric) -> Floats:
     """A cluster with no rows gets NaN."""
-    numbers, labels, rows = map(np.concatenate, zip(*parts, strict=True))
+    labels, rows = map(np.concatenate, zip(*(_thin(part, counts) for part in parts), strict=True))
     means = np.full((len(counts) - 1, rows.shape[1]), np.nan)
-    if len(chosen := thin(Rows(rows, offsets=numbers), labels, counts[1:])):
-        points, labels = metric.embed(rows[chosen]), labels[chosen]
+    if len(rows):
+        points = metric.embed(rows.astype(float))
         found = metric.project(_core.cluster_means(points, np.ones_like(labels), labels))
         means[np.unique(labels)] = found[np.unique(labels)]
     return means
+
+
+def _thin(part: Chosen, counts: Indices) -> tuple[Labels, AnyFloats]:
+    numbers, labels, rows = part
+    chosen = thin(Rows(rows, offsets=numbers), labels, counts[1:])
+    return labels[chosen], rows[chosen]
 
 
 def tally(predictor: Predictor, source: Source, execution: Execution) -> tuple[Indices, Floats]:
