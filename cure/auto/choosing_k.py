@@ -21,16 +21,16 @@ _LEAST_RUNNER_UP = 1 / 3  # Of the best score.
 def suggest_n_clusters(splits: Splits, graph: PointGraph) -> tuple[int, ...]:
     """Return the few best values of k, the best first."""
     fractions = splits.rows[splits.splits] / splits.n_rows
-    persistence = _measure_persistence(splits, graph, fractions)
+    persistence, cautious = _measure_persistence(splits, graph, fractions)
     if not (peaks := _rank_cuts(splits, graph, fractions, persistence)):
         return (1,)
     best = peaks[0]
-    clearness = persistence.clip(0, constants.MOST_PERSISTENCE) / constants.MOST_PERSISTENCE
+    clearness = _to_clearness(persistence)
     by_rows = _add_up(splits, fractions * clearness)
     good = [k for k in peaks if by_rows[k - 1] >= _LEAST_RUNNER_UP * by_rows[best - 1]]
 
     # Far or very persistent clusters need no other evidence.
-    by_clusters = _add_up(splits, clearness)[:best] / np.arange(1, best + 1)
+    by_clusters = _add_up(splits, _to_clearness(cautious))[:best] / np.arange(1, best + 1)
     is_sure = np.minimum(by_rows[:best], by_clusters) > constants.SURE_PERSISTENCE
     far = [k for k in splits.numbers_of_far_groups.tolist() if 1 < k <= best]
     n_sure = max([1, *(1 + np.flatnonzero(is_sure)).tolist(), *far])
@@ -43,6 +43,10 @@ def suggest_n_clusters(splits: Splits, graph: PointGraph) -> tuple[int, ...]:
         if not any(is_real(splits, graph, k, n_sure, needed) for k in peaks[:3] if k > n_sure):
             suggestions.insert(0, n_sure)
     return tuple(dict.fromkeys(suggestions))[:_MOST_SUGGESTIONS]
+
+
+def _to_clearness(persistence: Floats) -> Floats:
+    return (persistence / constants.MOST_PERSISTENCE).clip(0, 1)
 
 
 def _rank_cuts(
@@ -72,8 +76,14 @@ def _find_needed_thinness(
     return float(constants.LEAST_EVIDENCE * (1 - credit) * by_chance)
 
 
-def _measure_persistence(splits: Splits, graph: PointGraph, fractions: Floats) -> Floats:
-    """Return it for both branches of each split, as the logarithm of a ratio of strengths."""
+def _measure_persistence(
+    splits: Splits, graph: PointGraph, fractions: Floats
+) -> tuple[Floats, Floats]:
+    """Return it for both branches of each split, as the logarithm of a ratio of strengths.
+
+    A long tail is weakly linked just because it is sparser than its sibling. So the second,
+    cautious value also asks that the border be sparse beside the branch itself.
+    """
     own, links = splits.splits, splits.links
     strengths = _log(links.strengths[own])
     # A branch with no split in it is judged by its own last merge, and a single point by 1.
@@ -81,21 +91,22 @@ def _measure_persistence(splits: Splits, graph: PointGraph, fractions: Floats) -
     to_split = np.where(last_merges < 0, 0, _log(links.strengths[last_merges.clip(0)]))
     to_split.flat[splits.divided[1:]] = strengths[1:]  # The first split is that of the whole.
     first, second = splits.positions[links.ends[own]].T
-    conductances = links.conductances[own]
+    conductances = _log(links.conductances[own])
     conductances = np.where((first > second)[:, None], conductances[:, ::-1], conductances)
     # A cluster has borders with others besides its sibling.
-    to_split_off = (2 * strengths[:, None] + _log(conductances)) / 3
+    to_split_off = (2 * strengths[:, None] + conductances) / 3
     # Even in uniform data, a half is harder to split than the whole, more so in few dimensions.
     by_chance = constants.CHANCE_PERSISTENCE / graph.dimension
     by_size = constants.CHANCE_POINTS / (fractions * len(graph.points))
     by_graph = to_split - to_split_off - by_chance - by_size
+    by_own_border = by_graph - (conductances - to_split_off).clip(0)
 
     # A group that is smaller than a list has edges to others, however far those are.
     isolation = splits.isolation[own].clip(1, constants.WIDE**2)
     n_others = (splits.rows[own] - 1).clip(1)
     by_distance = _log(isolation) + _log(fractions) / graph.dimension / n_others
-    persistence: Floats = by_graph.clip(0) + constants.ISOLATION_WEIGHT * by_distance.clip(0)
-    return persistence
+    by_isolation = constants.ISOLATION_WEIGHT * by_distance.clip(0)
+    return by_graph.clip(0) + by_isolation, by_own_border.clip(0) + by_isolation
 
 
 def _log(values: Floats) -> Floats:

@@ -111,8 +111,8 @@ def _has_valley(graph: PointGraph, labels: Labels, means: Floats, first: int, se
     at_first, midway, at_second = np.histogram(projections[is_counted], [-0.25, 0.25, 0.75, 1.25])[
         0
     ]
-    # The root of a count has a deviation of 1/2.
-    return math.sqrt(_VALLEY_HEIGHT * min(at_first, at_second)) - math.sqrt(midway) > 1
+    # The root of a count has a deviation of 1/2. Adding 1 keeps that cautious for counts near 0.
+    return math.sqrt(_VALLEY_HEIGHT * min(at_first, at_second)) - math.sqrt(midway + 1) > 1
 
 
 def _dot(rows: Floats, others: Floats) -> Floats:

@@ -45,6 +45,13 @@ def test_a_hundred_rows_without_clusters_are_seldom_split(rng, n_features):
     assert counts.count(1) >= 30
 
 
+@pytest.mark.parametrize(
+    ("seed", "shape"), [(0, (3000, 20)), (1, (3000, 20)), (4, (20_000, 5)), (16, (20_000, 5))]
+)
+def test_a_clump_in_a_long_tail_is_no_cluster(seed, shape):
+    assert CURE().fit(np.random.default_rng(seed).lognormal(size=shape)).n_clusters_ == 1
+
+
 @pytest.mark.parametrize("n_rows", [600, 3000])
 def test_a_valley_shows_where_noise_hides_the_border_from_the_graph(rng, n_rows):
     y = np.arange(n_rows) % 6
