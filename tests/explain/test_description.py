@@ -76,7 +76,9 @@ def test_rows_without_a_cluster_are_counted(odd_row, options, reason):
 @pytest.mark.parametrize("name", ["haversine", "minkowski", "outliers"])
 def test_a_model_in_the_first_format(name):
     model = CURE.load(Path(__file__).parents[1] / f"model/saved/format-1-{name}.npz")
-    assert len(str(model.describe(model.representatives_)).splitlines()) >= 1 + model.n_clusters_
+    lines = str(model.describe(model.representatives_)).splitlines()
+    expected = ["cluster", *"01234", *["-1"] * (name == "outliers")]
+    assert [line.split()[0] for line in lines] == expected
 
 
 @pytest.mark.parametrize("container", ["frame", "reordered", "dask", "csv", "parquet", "weighted"])
